@@ -1,0 +1,110 @@
+// Devices, and a little memory management for small programs.
+
+#ifndef TILEJIT_DEVICE_H
+#define TILEJIT_DEVICE_H
+
+#include "tilejit/Result.h"
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tilejit {
+
+class Backend;
+struct DeviceState;
+
+/// The instruction set that a kernel is compiled for.
+enum class Target : uint8_t { Spirv, Sm80, Sm90a };
+
+/// The target as the command line spells it, such as `sm_90a`.
+TILEJIT_API std::string_view getName(Target target);
+TILEJIT_API Result<Target> parseTarget(std::string_view name);
+
+/// All that the planner knows of a device.
+struct DeviceDescription {
+  /// What Device::open takes, such as `ze:0.1`.
+  std::string id;
+  std::string name;
+  Target target = Target::Spirv;
+  /// SMs, Xe-cores or CPU threads, over all sub-devices. A sub-device opened
+  /// alone reports its own.
+  int computeUnits = 1;
+  /// The same for the whole device that this one is, or is a part of. Plans
+  /// read this figure, so that a result has the same bits on any share.
+  int wholeComputeUnits = 1;
+  int subgroupSize = 16;
+  int maxWorkgroupSize = 256;
+  /// The most shared memory that one workgroup may use.
+  int64_t sharedBytes = 0;
+  bool hasF64 = false;
+  /// Empty when the device is not divided.
+  std::vector<DeviceDescription> subDevices;
+};
+
+/// A typical device of a target, to compile for when none is present.
+TILEJIT_API DeviceDescription describeTarget(Target target);
+
+struct DeviceList {
+  std::vector<DeviceDescription> devices;
+  /// Why a driver gave no devices.
+  std::vector<Error> missing;
+};
+
+/// Every device of every driver that loads.
+TILEJIT_API DeviceList listDevices();
+
+/// A CUstream or a ze_command_list_handle_t.
+using Queue = void *;
+
+/// Device memory, freed when the last copy of the handle goes. Its transfers
+/// follow earlier launches on the device's own queues, and block until done.
+class TILEJIT_API Buffer {
+public:
+  /// Null when the size is 0.
+  void *data() const { return memory.get(); }
+  size_t size() const { return byteCount; }
+  Status write(std::span<const std::byte> source) const;
+  Status read(std::span<std::byte> destination) const;
+
+private:
+  friend class Device;
+  std::shared_ptr<Backend> backend;
+  std::shared_ptr<void> memory;
+  size_t byteCount = 0;
+};
+
+/// One or more sub-devices that share each launch. Copies are handles to the
+/// same device, and any thread may use them.
+class TILEJIT_API Device {
+public:
+  /// Opens `ze:0` (with all its sub-devices), `ze:0.1` (one of them), `ze:0,1`
+  /// (several devices) or `cuda:0` (in its primary context).
+  static Result<Device> open(std::string_view id);
+  /// Works in the caller's CUcontext, which must outlive the device.
+  static Result<Device> adoptCuda(void *context);
+  /// Works in the caller's ze_context_handle_t, which must outlive the device.
+  /// Each of the ze_device_handle_t takes a share of every launch.
+  static Result<Device> adoptLevelZero(void *context,
+                                       std::span<void *const> devices);
+
+  const DeviceDescription &getDescription() const;
+  /// The device's own queues: one for each sub-device, or one in all.
+  std::span<const Queue> getQueues() const;
+  /// Waits for the device's own queues.
+  Status synchronize() const;
+  Result<Buffer> allocate(size_t byteCount) const;
+
+private:
+  friend class Kernel;
+  explicit Device(std::shared_ptr<DeviceState> state);
+  std::shared_ptr<DeviceState> state;
+};
+
+} // namespace tilejit
+
+#endif // TILEJIT_DEVICE_H

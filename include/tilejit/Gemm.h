@@ -1,0 +1,49 @@
+// The library's matrix product.
+
+#ifndef TILEJIT_GEMM_H
+#define TILEJIT_GEMM_H
+
+#include "tilejit/Kernel.h"
+
+namespace tilejit {
+
+/// C = alpha * A B + beta * C, for A [M, K], B [K, N] and C [M, N] of any
+/// strides; pass View::transposed() for a transpose. A and B are both f16, bf16
+/// or f32, and C is any of the three. Products are summed in f32 and rounded
+/// once. C is not read when beta is 0, and must not overlap A or B.
+struct GemmOperands {
+  View a;
+  View b;
+  View c;
+  float alpha = 1;
+  float beta = 0;
+};
+
+/// Kernel, with typed operands; see there for the meaning of each method.
+class TILEJIT_API Gemm {
+public:
+  /// A GEMM prepared with beta = 0 refuses another beta at launch.
+  static Result<Gemm> prepare(const Device &device,
+                              const GemmOperands &operands,
+                              const PlanOptions &options = {});
+  static Result<Module> compile(const DeviceDescription &device,
+                                const GemmOperands &operands,
+                                const PlanOptions &options = {});
+
+  Result<size_t> getWorkspaceBytes(const GemmOperands &operands) const;
+  Status launch(const GemmOperands &operands,
+                const LaunchResources &resources = {}) const;
+  Status run(const GemmOperands &operands) const;
+  Result<std::vector<RowRange>>
+  getRowRanges(const GemmOperands &operands) const;
+  const Module &getModule() const { return kernel.getModule(); }
+
+private:
+  Gemm(Kernel kernel, bool readsC);
+  Kernel kernel;
+  bool readsC;
+};
+
+} // namespace tilejit
+
+#endif // TILEJIT_GEMM_H

@@ -1,0 +1,133 @@
+// Compiling, preparing and launching a kernel written in the tile dialect.
+
+#ifndef TILEJIT_KERNEL_H
+#define TILEJIT_KERNEL_H
+
+#include "tilejit/Device.h"
+#include "tilejit/View.h"
+
+#include <map>
+#include <optional>
+
+namespace tilejit {
+
+class Dispatcher;
+
+/// The rows, columns and depth of one step of a matrix product.
+struct TileShape {
+  int m = 0;
+  int n = 0;
+  int k = 0;
+  bool operator==(const TileShape &) const = default;
+};
+
+/// Parses `MxNxK`.
+TILEJIT_API Result<TileShape> parseTileShape(std::string_view text);
+
+/// Choices to take from the planner. It makes those left empty.
+struct PlanOptions {
+  std::optional<TileShape> tile;
+  /// How many workgroups share the reduction loop of a work tile.
+  std::optional<int> splits;
+  /// How many subgroups of a workgroup compute.
+  std::optional<int> subgroups;
+  /// How many steps of the reduction loop shared memory holds.
+  std::optional<int> stages;
+  /// How many neighbouring workgroups share their loads: 1 or 2.
+  std::optional<int> clusterSize;
+  /// The axis of the work-tile loop along which they are neighbours.
+  std::optional<int> clusterAxis;
+  /// How many rows of work tiles are walked together, column by column.
+  std::optional<int> groupRows;
+};
+
+/// Parses a plan as Kernel::getPlan prints it, or any part of one, such as
+/// `tile=128x256x64 stages=4`.
+TILEJIT_API Result<PlanOptions> parsePlanOptions(std::string_view text);
+
+/// A file with one `tile.kernel`, and values for its parameters.
+struct KernelSource {
+  std::string text;
+  /// What messages call the text.
+  std::string fileName = "kernel.mlir";
+  /// Such as {"T", "bf16"} or {"BM", "64"}. A type parameter that is not here
+  /// is read from the arguments.
+  std::map<std::string, std::string> parameters;
+};
+
+/// A module for a target, and what the compiler had to say about it.
+struct Module {
+  /// SPIR-V words or PTX text.
+  std::string code;
+  std::string plan;
+  /// Fast paths taken and missed, each with its source line.
+  std::vector<std::string> remarks;
+};
+
+/// Compiles with no device present. `arguments` are examples, as for
+/// Kernel::prepare. With none, views are taken to be large, row-major and
+/// 16-byte aligned.
+TILEJIT_API Result<Module> compile(const KernelSource &source,
+                                   const DeviceDescription &device,
+                                   std::span<const Argument> arguments = {},
+                                   const PlanOptions &options = {});
+
+/// The SPIR-V assembly text of a module's words.
+TILEJIT_API Result<std::string> disassembleSpirv(std::string_view code);
+
+/// What a launch borrows from its caller.
+struct LaunchResources {
+  /// One for each sub-device, or one for an undivided device. Empty means the
+  /// device's own queues.
+  std::span<const Queue> queues;
+  /// Device memory aligned to 16 bytes, of any content, which no other launch
+  /// in flight uses.
+  void *workspace = nullptr;
+  size_t workspaceBytes = 0;
+};
+
+/// The half-open range of rows that one sub-device takes.
+struct RowRange {
+  int64_t begin = 0;
+  int64_t end = 0;
+  bool operator==(const RowRange &) const = default;
+};
+
+/// A kernel loaded on a device. Any thread may launch it. It must outlive its
+/// launches.
+class TILEJIT_API Kernel {
+public:
+  /// Plans for the sizes of `arguments`, compiles unless the device already
+  /// has that kernel, and loads it. Their memory is not touched, and a null
+  /// pointer counts as aligned. The kernel serves operands of any size that
+  /// have the same types and contiguous axes and are no less aligned.
+  static Result<Kernel> prepare(const Device &device,
+                                const KernelSource &source,
+                                std::span<const Argument> arguments,
+                                const PlanOptions &options = {});
+
+  Result<size_t> getWorkspaceBytes(std::span<const Argument> arguments) const;
+
+  /// Enqueues the kernel. Never compiles, allocates or waits.
+  Status launch(std::span<const Argument> arguments,
+                const LaunchResources &resources = {}) const;
+
+  /// For small programs: allocates the workspace, launches and waits.
+  Status run(std::span<const Argument> arguments) const;
+
+  /// Each sub-device's share of the first axis of the work-tile loop.
+  Result<std::vector<RowRange>>
+  getRowRanges(std::span<const Argument> arguments) const;
+
+  const Module &getModule() const;
+  const std::string &getPlan() const { return getModule().plan; }
+
+private:
+  Kernel(Device device, std::shared_ptr<const Dispatcher> dispatcher);
+  Device device;
+  std::shared_ptr<const Dispatcher> dispatcher;
+};
+
+} // namespace tilejit
+
+#endif // TILEJIT_KERNEL_H

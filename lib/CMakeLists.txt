@@ -1,0 +1,5 @@
+foreach(room Support Layout Plan Artifact Runtime Kernels Transforms Target Interpreter Jit Api)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${room}/CMakeLists.txt)
+    add_subdirectory(${room})
+  endif()
+endforeach()

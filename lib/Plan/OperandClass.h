@@ -1,0 +1,35 @@
+#ifndef TILEJIT_PLAN_OPERANDCLASS_H
+#define TILEJIT_PLAN_OPERANDCLASS_H
+
+#include "tilejit/View.h"
+
+#include <string>
+
+namespace tilejit {
+
+/// The widest access of one lane, and the alignment that copy engines want.
+inline constexpr int64_t kMaxAlignBytes = 16;
+
+/// What compiled code assumes of a view's strides and address.
+struct OperandClass {
+  /// The axis whose stride is 1, or -1 for none.
+  int contiguousAxis = -1;
+  /// Divides the address and the other strides in bytes. Above the element's
+  /// width it also promises what copy engines need: extents below 2^31, and
+  /// other strides that span the contiguous axis and are below 2^40 bytes.
+  int64_t alignBytes = 1;
+  /// Elements in the widest aligned access that cannot straddle the end of the
+  /// contiguous axis.
+  int64_t lineSize = 1;
+
+  /// The narrowest class that holds `view`.
+  static OperandClass of(const View &view);
+  bool holds(const View &view) const;
+  /// As a view type spells it: `contiguous 1, align 16, line 8`.
+  std::string str() const;
+  bool operator==(const OperandClass &) const = default;
+};
+
+} // namespace tilejit
+
+#endif // TILEJIT_PLAN_OPERANDCLASS_H

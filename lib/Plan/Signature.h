@@ -1,0 +1,61 @@
+// What a kernel takes, and how its run-time sizes follow from the arguments.
+
+#ifndef TILEJIT_PLAN_SIGNATURE_H
+#define TILEJIT_PLAN_SIGNATURE_H
+
+#include "Plan/OperandClass.h"
+
+#include <vector>
+
+namespace tilejit {
+
+inline constexpr size_t kMaxParameters = 32;
+inline constexpr size_t kMaxSizes = 64;
+inline constexpr size_t kMaxWorkAxes = 4;
+
+using Sizes = std::array<int64_t, kMaxSizes>;
+
+/// A length: one of the signature's run-time sizes, or a constant.
+struct Extent {
+  int sizeIndex = -1;
+  int64_t constant = 0;
+
+  int64_t get(const Sizes &sizes) const {
+    return sizeIndex < 0 ? constant : sizes[sizeIndex];
+  }
+};
+
+struct WorkAxis {
+  Extent extent;
+  int64_t step = 1;
+};
+
+struct Parameter {
+  std::string name;
+  bool isView = false;
+  DataType type = DataType::F32;
+  /// The type parameter that `type` still waits for, if any.
+  std::string typeParameter;
+  std::vector<Extent> shape;
+  OperandClass operandClass;
+  bool isWritten = false;
+  /// When positive, this view is not the caller's but a packed part of the
+  /// workspace, and its first axis has this many slots for each work tile of
+  /// the last entry. Such views follow all of the caller's parameters.
+  int64_t workspaceSlots = 0;
+};
+
+struct Signature {
+  std::string kernelName;
+  std::vector<Parameter> parameters;
+  std::vector<std::string> sizeNames;
+
+  /// Checks the count, kinds, types, ranks and shapes of the caller's
+  /// `arguments`, and reads the run-time sizes from them. Does not allocate
+  /// unless it fails.
+  Result<Sizes> bind(std::span<const Argument> arguments) const;
+};
+
+} // namespace tilejit
+
+#endif // TILEJIT_PLAN_SIGNATURE_H

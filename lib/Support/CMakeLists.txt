@@ -1,0 +1,1 @@
+tilejit_add_room(tilejit_support SOURCES DataType.cpp View.cpp)
