@@ -24,6 +24,7 @@ find_package(fmt REQUIRED)
 include(cmake/StaticLLVM.cmake)
 include(cmake/Rooms.cmake)
 
+enable_testing()
 foreach(folder dialect lib tools examples test)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})

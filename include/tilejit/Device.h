@@ -68,8 +68,8 @@ public:
   /// Null when the size is 0.
   void *data() const { return memory.get(); }
   size_t size() const { return byteCount; }
-  Status write(std::span<const std::byte> source) const;
-  Status read(std::span<std::byte> destination) const;
+  Status write(std::span<const std::byte> source, size_t offset = 0) const;
+  Status read(std::span<std::byte> destination, size_t offset = 0) const;
 
 private:
   friend class Device;
@@ -83,7 +83,8 @@ private:
 class TILEJIT_API Device {
 public:
   /// Opens `ze:0` (with all its sub-devices), `ze:0.1` (one of them), `ze:0,1`
-  /// (several devices) or `cuda:0` (in its primary context).
+  /// (several devices), `cuda:0` (in its primary context) or `cuda:0/sm_80` (the
+  /// same, held to an older target).
   static Result<Device> open(std::string_view id);
   /// Works in the caller's CUcontext, which must outlive the device.
   static Result<Device> adoptCuda(void *context);

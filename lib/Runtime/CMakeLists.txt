@@ -1,0 +1,5 @@
+foreach(room Cuda LevelZero)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${room}/CMakeLists.txt)
+    add_subdirectory(${room})
+  endif()
+endforeach()

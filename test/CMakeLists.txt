@@ -1,0 +1,6 @@
+find_package(GTest REQUIRED)
+foreach(suite unit level-zero conformance)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${suite}/CMakeLists.txt)
+    add_subdirectory(${suite})
+  endif()
+endforeach()
