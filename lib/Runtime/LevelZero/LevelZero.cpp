@@ -1,0 +1,149 @@
+#include "Runtime/LevelZero/LevelZero.h"
+
+#include "Runtime/LevelZero/Modules.h"
+
+namespace tilejit::level_zero {
+namespace {
+
+constexpr size_t kAlignmentBytes = 64;
+
+/// The device whose memory all members can use, or null if only the host's
+/// will do.
+Result<ze_device_handle_t> findMemoryHome(std::span<const Member> members) {
+  ze_device_handle_t home = members.front().home;
+  for (const Member &member : members) {
+    ze_bool_t canAccess = member.home == home;
+    if (!canAccess)
+      TILEJIT_TRY(
+          TILEJIT_ZE(zeDeviceCanAccessPeer, member.device, home, &canAccess));
+    if (!canAccess)
+      return nullptr;
+  }
+  return home;
+}
+
+class LevelZeroBackend final : public Backend {
+public:
+  static Result<std::shared_ptr<Backend>>
+  create(Owned<ze_context_handle_t> context, Team team) {
+    auto backend =
+        std::make_shared<LevelZeroBackend>(std::move(context), std::move(team));
+    TILEJIT_TRY(backend->start());
+    return backend;
+  }
+
+  LevelZeroBackend(Owned<ze_context_handle_t> context, Team team)
+      : context(std::move(context)), team(std::move(team)) {}
+  ~LevelZeroBackend() override { (void)synchronize(); }
+
+  const DeviceDescription &getDescription() const override {
+    return team.description;
+  }
+  std::span<const Queue> getQueues() const override { return queues; }
+
+  Status synchronize() override {
+    // One failure must not leave the other members running unawaited.
+    Status first = Success();
+    for (const auto &stream : streams)
+      if (Status status = stream->synchronize(); first)
+        first = std::move(status);
+    return first;
+  }
+
+  Result<std::unique_ptr<LoadedModule>>
+  load(const Artifact &artifact) override {
+    return loadModule(context.get(), team.members, streams, artifact);
+  }
+
+  Result<void *> allocate(size_t byteCount) override {
+    const ze_relaxed_allocation_limits_exp_desc_t relaxed = {
+        .stype = ZE_STRUCTURE_TYPE_RELAXED_ALLOCATION_LIMITS_EXP_DESC,
+        .flags = ZE_RELAXED_ALLOCATION_LIMITS_EXP_FLAG_MAX_SIZE};
+    const void *chain = byteCount > team.members.front().maxAllocationBytes
+                            ? &relaxed
+                            : nullptr;
+    const ze_device_mem_alloc_desc_t onDevice = {
+        .stype = ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC, .pNext = chain};
+    const ze_host_mem_alloc_desc_t onHost = {
+        .stype = ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC, .pNext = chain};
+    void *memory = nullptr;
+    const Status status =
+        memoryHome ? TILEJIT_ZE(zeMemAllocDevice, context.get(), &onDevice,
+                                byteCount, kAlignmentBytes, memoryHome, &memory)
+                   : TILEJIT_ZE(zeMemAllocHost, context.get(), &onHost,
+                                byteCount, kAlignmentBytes, &memory);
+    if (!status)
+      return makeError(status.error().code,
+                       "cannot allocate {} bytes on {}: {}", byteCount,
+                       team.description.id, status.error().message);
+    return memory;
+  }
+
+  void free(void *memory) override {
+    (void)synchronize();
+    api().zeMemFree(context.get(), memory);
+  }
+
+  Status copy(void *destination, const void *source,
+              size_t byteCount) override {
+    TILEJIT_TRY(synchronize());
+    if (byteCount == 0)
+      return Success();
+    return streams.front()->copy(destination, source, byteCount);
+  }
+
+private:
+  Status start() {
+    TILEJIT_ASSIGN(home, findMemoryHome(team.members));
+    memoryHome = home;
+    for (const Member &member : team.members) {
+      TILEJIT_ASSIGN(stream, Stream::create(context.get(), member.device));
+      queues.push_back(stream->getList());
+      streams.push_back(std::move(stream));
+    }
+    return Success();
+  }
+
+  /// First, so that it is destroyed last.
+  Owned<ze_context_handle_t> context;
+  Team team;
+  ze_device_handle_t memoryHome = nullptr;
+  std::vector<std::unique_ptr<Stream>> streams;
+  std::vector<Queue> queues;
+};
+
+} // namespace
+
+Result<std::vector<DeviceDescription>> listDevices() {
+  TILEJIT_ASSIGN(devices, findDevices());
+  std::vector<DeviceDescription> descriptions;
+  for (Team &device : devices)
+    descriptions.push_back(std::move(device.description));
+  return descriptions;
+}
+
+Result<std::shared_ptr<Backend>> open(std::string_view id) {
+  TILEJIT_ASSIGN(team, selectTeam(id));
+  // A device that was lost takes no new context until it has been reset.
+  for (const Member &member : team.members)
+    TILEJIT_TRY(TILEJIT_ZE(zeDeviceGetStatus, member.device));
+  const ze_context_desc_t description = {.stype =
+                                             ZE_STRUCTURE_TYPE_CONTEXT_DESC};
+  ze_context_handle_t context = nullptr;
+  TILEJIT_TRY(TILEJIT_ZE(zeContextCreate, team.driver, &description, &context));
+  return LevelZeroBackend::create({context, api().zeContextDestroy},
+                                  std::move(team));
+}
+
+Result<std::shared_ptr<Backend>> adopt(void *context,
+                                       std::span<void *const> devices) {
+  if (!context)
+    return invalidArgument("the Level Zero context is null");
+  TILEJIT_ASSIGN(team, adoptTeam(devices));
+  auto leaveToCaller = [](ze_context_handle_t) { return ZE_RESULT_SUCCESS; };
+  return LevelZeroBackend::create(
+      {static_cast<ze_context_handle_t>(context), leaveToCaller},
+      std::move(team));
+}
+
+} // namespace tilejit::level_zero

@@ -1,0 +1,165 @@
+#include "Runtime/LevelZero/Modules.h"
+
+#include <bit>
+#include <map>
+
+namespace tilejit::level_zero {
+namespace {
+
+/// The caller may pass a buffer above 4 GB, on which code built without this
+/// flag is silently wrong.
+constexpr const char *kBuildFlags = "-ze-opt-greater-than-4GB-buffer-required";
+
+std::string readBuildLog(ze_module_build_log_handle_t log) {
+  size_t byteCount = 0;
+  if (!log || !TILEJIT_ZE(zeModuleBuildLogGetString, log, &byteCount, nullptr))
+    return {};
+  std::string text(byteCount, '\0');
+  if (!TILEJIT_ZE(zeModuleBuildLogGetString, log, &byteCount, text.data()))
+    return {};
+  text.erase(text.find_last_not_of(std::string_view("\0\n ", 3)) + 1);
+  return text;
+}
+
+Result<Owned<ze_module_handle_t>> build(ze_context_handle_t context,
+                                        const Member &member,
+                                        std::string_view code) {
+  if (member.spirvVersion == 0)
+    return makeError(ErrorCode::Unsupported, "{} takes no SPIR-V",
+                     member.description.id);
+  const ze_module_desc_t description = {
+      .stype = ZE_STRUCTURE_TYPE_MODULE_DESC,
+      .format = ZE_MODULE_FORMAT_IL_SPIRV,
+      .inputSize = code.size(),
+      .pInputModule = reinterpret_cast<const uint8_t *>(code.data()),
+      .pBuildFlags = kBuildFlags};
+  ze_module_handle_t module = nullptr;
+  ze_module_build_log_handle_t log = nullptr;
+
+  // Intel's compiler (IGC 2.38) is reported to race with itself.
+  static std::mutex mutex;
+  std::scoped_lock lock(mutex);
+  const Status built = TILEJIT_ZE(zeModuleCreate, context, member.home,
+                                  &description, &module, &log);
+  const Owned<ze_module_build_log_handle_t> ownedLog(
+      log, api().zeModuleBuildLogDestroy);
+  if (!built)
+    return makeError(built.error().code,
+                     "{} on {}, which takes SPIR-V up to {}.{}:\n{}",
+                     built.error().message, member.description.id,
+                     ZE_MAJOR_VERSION(member.spirvVersion),
+                     ZE_MINOR_VERSION(member.spirvVersion), readBuildLog(log));
+  return Owned<ze_module_handle_t>(module, api().zeModuleDestroy);
+}
+
+Result<Owned<ze_kernel_handle_t>> createKernel(ze_module_handle_t module,
+                                               const Entry &entry) {
+  const ze_kernel_desc_t description = {.stype = ZE_STRUCTURE_TYPE_KERNEL_DESC,
+                                        .pKernelName = entry.name.c_str()};
+  ze_kernel_handle_t handle = nullptr;
+  TILEJIT_TRY(TILEJIT_ZE(zeKernelCreate, module, &description, &handle));
+  Owned<ze_kernel_handle_t> kernel(handle, api().zeKernelDestroy);
+  TILEJIT_TRY(
+      TILEJIT_ZE(zeKernelSetGroupSize, handle, entry.workgroupSize, 1, 1));
+  return kernel;
+}
+
+Status checkLimits(const Entry &entry, const DeviceDescription &device) {
+  if (entry.workgroupSize > device.maxWorkgroupSize)
+    return makeError(
+        ErrorCode::Unsupported, "'{}' needs workgroups of {}, but {} allows {}",
+        entry.name, entry.workgroupSize, device.id, device.maxWorkgroupSize);
+  if (entry.sharedBytes > device.sharedBytes)
+    return makeError(ErrorCode::Unsupported,
+                     "'{}' needs {} bytes of shared memory, but {} has {}",
+                     entry.name, entry.sharedBytes, device.id,
+                     device.sharedBytes);
+  return Success();
+}
+
+class Modules final : public LoadedModule {
+public:
+  Modules(std::span<const Member> members,
+          std::span<const std::unique_ptr<Stream>> streams)
+      : members(members), streams(streams) {}
+
+  /// Destroying a kernel does not wait for its launches.
+  ~Modules() override {
+    for (const auto &stream : streams)
+      (void)stream->synchronize();
+  }
+
+  Status load(ze_context_handle_t context, const Artifact &artifact) {
+    for (const Member &member : members) {
+      for (const Entry &entry : artifact.entries)
+        TILEJIT_TRY(checkLimits(entry, member.description));
+      if (!modules.contains(member.home)) {
+        TILEJIT_ASSIGN(module, build(context, member, artifact.module.code));
+        modules.emplace(member.home, std::move(module));
+      }
+      auto &own = kernels.emplace_back();
+      for (const Entry &entry : artifact.entries) {
+        auto kernel = createKernel(modules.at(member.home).get(), entry);
+        if (!kernel)
+          return makeError(kernel.error().code, "entry point '{}': {}",
+                           entry.name, kernel.error().message);
+        own.push_back(std::move(*kernel));
+      }
+    }
+    return Success();
+  }
+
+  Status launch(const Launch &launch) const override {
+    const Member &member = members[launch.subDevice];
+    if (!launch.queue)
+      return invalidArgument("the command list for {} is null",
+                             member.description.id);
+    if (launch.workgroups > member.maxWorkgroups)
+      return makeError(ErrorCode::Unsupported,
+                       "the launch needs {} workgroups, but {} allows {}",
+                       launch.workgroups, member.description.id,
+                       member.maxWorkgroups);
+    auto *list = static_cast<ze_command_list_handle_t>(launch.queue);
+    ze_kernel_handle_t kernel = kernels[launch.subDevice][launch.entry].get();
+
+    // Arguments are state of the kernel until the append copies them. Only this
+    // member uses the kernel, so the lock on its own list covers both.
+    std::scoped_lock lock(streams[launch.subDevice]->getAppendMutex());
+    static_assert(std::endian::native == std::endian::little);
+    for (size_t i = 0; i < launch.values.size(); ++i)
+      TILEJIT_TRY(TILEJIT_ZE(zeKernelSetArgumentValue, kernel, i,
+                             launch.widths[i], &launch.values[i]));
+
+    // Unless a list is in-order, its commands only start in order.
+    const ze_group_count_t groups = {launch.workgroups, 1, 1};
+    TILEJIT_TRY(
+        TILEJIT_ZE(zeCommandListAppendBarrier, list, nullptr, 0, nullptr));
+    TILEJIT_TRY(TILEJIT_ZE(zeCommandListAppendLaunchKernel, list, kernel,
+                           &groups, nullptr, 0, nullptr));
+    return TILEJIT_ZE(zeCommandListAppendBarrier, list, nullptr, 0, nullptr);
+  }
+
+private:
+  std::span<const Member> members;
+  std::span<const std::unique_ptr<Stream>> streams;
+  /// By home.
+  std::map<ze_device_handle_t, Owned<ze_module_handle_t>> modules;
+  /// By member, then entry. After `modules`, so that they are destroyed first.
+  std::vector<std::vector<Owned<ze_kernel_handle_t>>> kernels;
+};
+
+} // namespace
+
+Result<std::unique_ptr<LoadedModule>>
+loadModule(ze_context_handle_t context, std::span<const Member> members,
+           std::span<const std::unique_ptr<Stream>> streams,
+           const Artifact &artifact) {
+  if (artifact.target != Target::Spirv)
+    return invalidArgument(
+        "Level Zero runs SPIR-V, but the kernel was compiled to PTX");
+  auto modules = std::make_unique<Modules>(members, streams);
+  TILEJIT_TRY(modules->load(context, artifact));
+  return modules;
+}
+
+} // namespace tilejit::level_zero

@@ -1,0 +1,78 @@
+#include "Runtime/LevelZero/Stream.h"
+
+namespace tilejit::level_zero {
+namespace {
+
+/// A sub-device may number its queue groups differently from its parent.
+Result<uint32_t> findComputeOrdinal(ze_device_handle_t device) {
+  TILEJIT_ASSIGN(
+      groups, enumerate<ze_command_queue_group_properties_t>(
+                  [&](auto... query) {
+                    return TILEJIT_ZE(zeDeviceGetCommandQueueGroupProperties,
+                                      device, query...);
+                  },
+                  {.stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_GROUP_PROPERTIES}));
+  for (uint32_t ordinal = 0; ordinal < groups.size(); ++ordinal)
+    if (groups[ordinal].flags & ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE)
+      return ordinal;
+  return makeError(ErrorCode::Unsupported,
+                   "the device has no queue that runs kernels");
+}
+
+} // namespace
+
+Result<std::unique_ptr<Stream>> Stream::create(ze_context_handle_t context,
+                                               ze_device_handle_t device) {
+  std::unique_ptr<Stream> stream(new Stream);
+
+  const ze_event_pool_desc_t poolDescription = {
+      .stype = ZE_STRUCTURE_TYPE_EVENT_POOL_DESC,
+      .flags = ZE_EVENT_POOL_FLAG_HOST_VISIBLE,
+      .count = 1};
+  ze_event_pool_handle_t pool = nullptr;
+  TILEJIT_TRY(TILEJIT_ZE(zeEventPoolCreate, context, &poolDescription, 1,
+                         &device, &pool));
+  stream->pool.reset(pool);
+
+  const ze_event_desc_t eventDescription = {.stype =
+                                                ZE_STRUCTURE_TYPE_EVENT_DESC,
+                                            .signal = ZE_EVENT_SCOPE_FLAG_HOST,
+                                            .wait = ZE_EVENT_SCOPE_FLAG_HOST};
+  ze_event_handle_t event = nullptr;
+  TILEJIT_TRY(TILEJIT_ZE(zeEventCreate, pool, &eventDescription, &event));
+  stream->done.reset(event);
+
+  TILEJIT_ASSIGN(ordinal, findComputeOrdinal(device));
+  const ze_command_queue_desc_t queueDescription = {
+      .stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC,
+      .ordinal = ordinal,
+      .mode = ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS};
+  ze_command_list_handle_t list = nullptr;
+  TILEJIT_TRY(TILEJIT_ZE(zeCommandListCreateImmediate, context, device,
+                         &queueDescription, &list));
+  stream->list.reset(list);
+  return stream;
+}
+
+Status Stream::synchronize() {
+  std::scoped_lock waiting(doneMutex);
+  {
+    std::scoped_lock appending(appendMutex);
+    TILEJIT_TRY(TILEJIT_ZE(zeCommandListAppendBarrier, list.get(), done.get(),
+                           0, nullptr));
+  }
+  TILEJIT_TRY(TILEJIT_ZE(zeEventHostSynchronize, done.get(), UINT64_MAX));
+  return TILEJIT_ZE(zeEventHostReset, done.get());
+}
+
+Status Stream::copy(void *destination, const void *source, size_t byteCount) {
+  {
+    std::scoped_lock appending(appendMutex);
+    TILEJIT_TRY(TILEJIT_ZE(zeCommandListAppendMemoryCopy, list.get(),
+                           destination, source, byteCount, nullptr, 0,
+                           nullptr));
+  }
+  return synchronize();
+}
+
+} // namespace tilejit::level_zero
