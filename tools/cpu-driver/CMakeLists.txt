@@ -1,0 +1,15 @@
+find_package(SPIRV-Tools REQUIRED)
+
+add_library(tilejit_ze_cpu MODULE
+  CommandList.cpp Device.cpp Event.cpp Kernel.cpp Memory.cpp Module.cpp
+  OpenCl.cpp Spirv.cpp Stream.cpp Tables.cpp)
+target_compile_definitions(tilejit_ze_cpu PRIVATE
+  TILEJIT_OPENCL_FOLDER="${TILEJIT_DEPS_DIR}/venv/lib")
+target_link_libraries(tilejit_ze_cpu PRIVATE
+  tilejit_level_zero_headers tilejit_support SPIRV-Tools-static ${CMAKE_DL_LIBS})
+
+# The loader closes its drivers at exit, when their threads may still run.
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/Exports.map)
+target_link_options(tilejit_ze_cpu PRIVATE LINKER:-z,nodelete
+                                           LINKER:--version-script=${exports})
+set_target_properties(tilejit_ze_cpu PROPERTIES LINK_DEPENDS ${exports})

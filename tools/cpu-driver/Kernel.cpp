@@ -1,0 +1,107 @@
+#include "Kernel.h"
+#include "Module.h"
+#include "Tables.h"
+
+#include <array>
+#include <cstring>
+
+struct _ze_kernel_handle_t {
+  ze_device_handle_t device = nullptr;
+  tilejit::cpu_driver::Shared<cl_kernel> kernel;
+  tilejit::cpu_driver::EntryPoint entryPoint;
+  /// By parameter.
+  std::vector<bool> isSet;
+  std::array<size_t, 3> groupSize = {1, 1, 1};
+};
+
+namespace tilejit::cpu_driver {
+namespace {
+
+ze_result_t createKernel(ze_module_handle_t module,
+                         const ze_kernel_desc_t *description,
+                         ze_kernel_handle_t *result) {
+  const auto found = module->entryPoints.find(description->pKernelName);
+  if (found == module->entryPoints.end())
+    return ZE_RESULT_ERROR_INVALID_KERNEL_NAME;
+  const auto &[name, entryPoint] = *found;
+  cl_int status = CL_SUCCESS;
+  auto kernel =
+      share(cl().clCreateKernel(module->program.get(), name.c_str(), &status),
+            cl().clReleaseKernel);
+  if (kernel)
+    *result =
+        new _ze_kernel_handle_t{module->device, std::move(kernel), entryPoint,
+                                std::vector<bool>(entryPoint.isPointer.size())};
+  return translate(status, ZE_RESULT_ERROR_UNKNOWN);
+}
+
+bool acceptsGroupSize(const _ze_kernel_handle_t &kernel,
+                      const std::array<size_t, 3> &size) {
+  const auto &required = kernel.entryPoint.groupSize;
+  if (required[0] != 0 && size != required)
+    return false;
+  return std::ranges::min(size) > 0 &&
+         std::ranges::max(size) <= kMaxWorkgroupSize &&
+         size[0] * size[1] * size[2] <= kMaxWorkgroupSize;
+}
+
+ze_result_t setGroupSize(ze_kernel_handle_t kernel, uint32_t x, uint32_t y,
+                         uint32_t z) {
+  if (!acceptsGroupSize(*kernel, {x, y, z}))
+    return ZE_RESULT_ERROR_INVALID_GROUP_SIZE_DIMENSION;
+  kernel->groupSize = {x, y, z};
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t setArgument(ze_kernel_handle_t kernel, uint32_t index,
+                        size_t byteCount, const void *value) {
+  if (index >= kernel->isSet.size())
+    return ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_INDEX;
+  cl_int status = CL_INVALID_ARG_SIZE;
+  if (!kernel->entryPoint.isPointer[index]) {
+    status = cl().clSetKernelArg(kernel->kernel.get(), index, byteCount, value);
+  } else if (byteCount == sizeof(void *)) {
+    void *pointer = nullptr;
+    if (value)
+      std::memcpy(static_cast<void *>(&pointer), value, sizeof pointer);
+    status =
+        cl().clSetKernelArgSVMPointer(kernel->kernel.get(), index, pointer);
+  }
+  kernel->isSet[index] = status == CL_SUCCESS;
+  return translate(status, ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE);
+}
+
+} // namespace
+
+ze_result_t captureLaunch(ze_kernel_handle_t kernel, ze_device_handle_t device,
+                          const ze_group_count_t &groups, Work &work) {
+  if (!kernel->device->contains(device) ||
+      std::ranges::count(kernel->isSet, false) > 0)
+    return ZE_RESULT_ERROR_INVALID_ARGUMENT;
+  const std::array<size_t, 3> local = kernel->groupSize;
+  if (!acceptsGroupSize(*kernel, local))
+    return ZE_RESULT_ERROR_INVALID_GROUP_SIZE_DIMENSION;
+  const std::array<size_t, 3> global = {local[0] * groups.groupCountX,
+                                        local[1] * groups.groupCountY,
+                                        local[2] * groups.groupCountZ};
+
+  cl_int cloned = CL_SUCCESS;
+  auto copy = share(cl().clCloneKernel(kernel->kernel.get(), &cloned),
+                    cl().clReleaseKernel);
+  work = [copy, local, global](cl_command_queue queue) {
+    const cl_int status = cl().clEnqueueNDRangeKernel(
+        queue, copy.get(), global.size(), nullptr, global.data(), local.data(),
+        0, nullptr, nullptr);
+    return status == CL_SUCCESS ? cl().clFinish(queue) : status;
+  };
+  return translate(cloned, ZE_RESULT_ERROR_UNKNOWN);
+}
+
+void fill(ze_kernel_dditable_t &table, ze_api_version_t) {
+  table.pfnCreate = guard<createKernel>;
+  table.pfnDestroy = destroy;
+  table.pfnSetGroupSize = guard<setGroupSize>;
+  table.pfnSetArgumentValue = guard<setArgument>;
+}
+
+} // namespace tilejit::cpu_driver

@@ -1,0 +1,52 @@
+#include "OpenCl.h"
+
+#include "Runtime/SharedLibrary.h"
+
+#include <cstdlib>
+
+namespace tilejit::cpu_driver {
+namespace {
+
+Result<SharedLibrary> openRuntime() {
+  if (const char *chosen = std::getenv("TILEJIT_OPENCL_RUNTIME"))
+    return SharedLibrary::open(chosen);
+  if (auto own = SharedLibrary::open(TILEJIT_OPENCL_FOLDER "/libintelocl.so"))
+    return own;
+  return SharedLibrary::open("libintelocl.so");
+}
+
+Result<OpenCl> findFunctions() {
+  TILEJIT_ASSIGN(library, openRuntime());
+  OpenCl functions;
+#define TILEJIT_FIND(name) TILEJIT_TRY(library.find(#name, functions.name));
+  TILEJIT_OPENCL_FUNCTIONS(TILEJIT_FIND)
+#undef TILEJIT_FIND
+  return functions;
+}
+
+const Result<OpenCl> &getFunctions() {
+  // Never destroyed: the host may release its objects during exit.
+  static const auto *functions = new Result<OpenCl>(findFunctions());
+  return *functions;
+}
+
+} // namespace
+
+bool loadOpenCl() { return static_cast<bool>(getFunctions()); }
+
+const OpenCl &cl() { return *getFunctions(); }
+
+ze_result_t translate(cl_int status, ze_result_t fallback) {
+  switch (status) {
+  case CL_SUCCESS:
+    return ZE_RESULT_SUCCESS;
+  case CL_OUT_OF_HOST_MEMORY:
+    return ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY;
+  case CL_OUT_OF_RESOURCES:
+    return ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY;
+  default:
+    return fallback;
+  }
+}
+
+} // namespace tilejit::cpu_driver

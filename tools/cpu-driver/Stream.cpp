@@ -1,0 +1,85 @@
+#include "Stream.h"
+
+namespace tilejit::cpu_driver {
+
+ze_result_t Stream::create(ze_device_handle_t device,
+                           const ze_command_queue_desc_t &description,
+                           std::unique_ptr<Stream> &stream) {
+  if (description.ordinal != 0 || description.index != 0)
+    return ZE_RESULT_ERROR_INVALID_ARGUMENT;
+  cl_int status = CL_SUCCESS;
+  auto queue =
+      share(cl().clCreateCommandQueueWithProperties(
+                getDriver()->context, device->device, nullptr, &status),
+            cl().clReleaseCommandQueue);
+  if (queue)
+    stream.reset(
+        new Stream(std::move(queue),
+                   description.mode == ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS));
+  return translate(status, ZE_RESULT_ERROR_UNKNOWN);
+}
+
+Stream::Stream(Shared<cl_command_queue> queue, bool isSynchronous)
+    : queue(std::move(queue)), isSynchronous(isSynchronous),
+      thread([this] { runCommands(); }) {}
+
+Stream::~Stream() {
+  {
+    std::scoped_lock lock(mutex);
+    isClosing = true;
+  }
+  changed.notify_all();
+  thread.join();
+}
+
+ze_result_t Stream::submit(Command command) {
+  {
+    std::scoped_lock lock(mutex);
+    pending.push_back(std::move(command));
+    ++submitted;
+  }
+  changed.notify_all();
+  return isSynchronous ? synchronize(kForever) : ZE_RESULT_SUCCESS;
+}
+
+ze_result_t Stream::synchronize(uint64_t timeoutNanoseconds) {
+  std::unique_lock lock(mutex);
+  const uint64_t goal = submitted;
+  return waitUntil(changed, lock, timeoutNanoseconds,
+                   [&] { return finished >= goal; })
+             ? outcome
+             : ZE_RESULT_NOT_READY;
+}
+
+void Stream::runCommands() {
+  std::unique_lock lock(mutex);
+  while (true) {
+    changed.wait(lock, [&] { return isClosing || !pending.empty(); });
+    if (pending.empty())
+      return;
+    // A deque's elements stay in place while others are added.
+    const Command &command = pending.front();
+    lock.unlock();
+    const ze_result_t result = run(command, outcome);
+    lock.lock();
+    pending.pop_front();
+    outcome = result;
+    ++finished;
+    changed.notify_all();
+  }
+}
+
+ze_result_t Stream::run(const Command &command,
+                        ze_result_t outcomeSoFar) const {
+  ze_result_t result = outcomeSoFar;
+  for (ze_event_handle_t event : command.waits)
+    if (result == ZE_RESULT_SUCCESS)
+      result = event->wait(kForever);
+  if (result == ZE_RESULT_SUCCESS && command.work)
+    result = translate(command.work(queue.get()), ZE_RESULT_ERROR_DEVICE_LOST);
+  if (command.signal)
+    command.signal->set(result);
+  return result;
+}
+
+} // namespace tilejit::cpu_driver
