@@ -4,7 +4,7 @@
 #define TILEJIT_CPU_DRIVER_OPENCL_H
 
 #define CL_TARGET_OPENCL_VERSION 300
-#include <CL/cl.h>
+#include <CL/cl_ext.h>
 #include <level_zero/ze_api.h>
 
 #include <memory>

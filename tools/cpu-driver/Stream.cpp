@@ -7,10 +7,16 @@ ze_result_t Stream::create(ze_device_handle_t device,
                            std::unique_ptr<Stream> &stream) {
   if (description.ordinal != 0 || description.index != 0)
     return ZE_RESULT_ERROR_INVALID_ARGUMENT;
+  // The runtime has one worker fewer than the machine has threads, so on two
+  // threads the halves would take turns at it. A device of one thread therefore
+  // runs its kernels on the stream's own.
+  const cl_queue_properties properties[] = {
+      CL_QUEUE_PROPERTIES,
+      device->threads == 1 ? CL_QUEUE_THREAD_LOCAL_EXEC_ENABLE_INTEL : 0, 0};
   cl_int status = CL_SUCCESS;
   auto queue =
       share(cl().clCreateCommandQueueWithProperties(
-                getDriver()->context, device->device, nullptr, &status),
+                getDriver()->context, device->device, properties, &status),
             cl().clReleaseCommandQueue);
   if (queue)
     stream.reset(
