@@ -5,6 +5,7 @@
 
 #include "Support/Errors.h"
 
+#include <level_zero/loader/ze_loader.h>
 #include <level_zero/ze_api.h>
 
 #include <memory>
@@ -50,7 +51,8 @@
 /// These are null with an older loader.
 #define TILEJIT_ZE_NEWER_FUNCTIONS(X)                                          \
   X(zeDeviceGetRootDevice)                                                     \
-  X(zeInitDrivers)
+  X(zeInitDrivers)                                                             \
+  X(zelLoaderTranslateHandle)
 
 /// Calls a function of the loader, and gives its result as a Status.
 #define TILEJIT_ZE(name, ...)                                                  \

@@ -10,9 +10,19 @@ namespace {
 /// flag is silently wrong.
 constexpr const char *kBuildFlags = "-ze-opt-greater-than-4GB-buffer-required";
 
+/// With several drivers, the loader may hand out wrappers for their handles.
+bool isWrappedByLoader(ze_context_handle_t context) {
+  void *inner = context;
+  if (api().zelLoaderTranslateHandle)
+    api().zelLoaderTranslateHandle(ZEL_HANDLE_CONTEXT, context, &inner);
+  return inner != context;
+}
+
 std::string readBuildLog(ze_module_build_log_handle_t log) {
   size_t byteCount = 0;
-  if (!log || !TILEJIT_ZE(zeModuleBuildLogGetString, log, &byteCount, nullptr))
+  if (!log)
+    return "(the loader or driver gives no build log)";
+  if (!TILEJIT_ZE(zeModuleBuildLogGetString, log, &byteCount, nullptr))
     return {};
   std::string text(byteCount, '\0');
   if (!TILEJIT_ZE(zeModuleBuildLogGetString, log, &byteCount, text.data()))
@@ -41,6 +51,10 @@ Result<Owned<ze_module_handle_t>> build(ze_context_handle_t context,
   std::scoped_lock lock(mutex);
   const Status built = TILEJIT_ZE(zeModuleCreate, context, member.home,
                                   &description, &module, &log);
+  // Such a loader (1.8 to 1.33) does not wrap the log of a failed build, and
+  // then crashes on any use of it.
+  if (!built && isWrappedByLoader(context))
+    log = nullptr;
   const Owned<ze_module_build_log_handle_t> ownedLog(
       log, api().zeModuleBuildLogDestroy);
   if (!built)
