@@ -1,0 +1,205 @@
+#include "Bench/GemmBench.h"
+
+#include "Array.h"
+#include "Check/GemmReference.h"
+#include "Files.h"
+#include "Support/Arithmetic.h"
+
+#include <algorithm>
+
+using namespace tilejit;
+
+namespace {
+
+/// Even, so that each order of the contestants counts equally.
+constexpr int kRounds = 20;
+/// For choosing among the peer's algorithms.
+constexpr int kTrialRounds = 4;
+/// The peer's error sets our allowance where deep K makes it large, so its own
+/// is wider: enough to tell rounding from a wrong call.
+constexpr double kPeerToleranceFactor = 4;
+/// Each copy is as well aligned as an allocation.
+constexpr int64_t kCopyAlignBytes = 1024;
+
+/// A matrix on the host, and some copies of it on the device.
+struct Operand {
+  HostMatrix host;
+  Buffer buffer;
+  int copies = 1;
+
+  size_t getStrideBytes() const {
+    return roundUp(host.getBytes().size(), kCopyAlignBytes);
+  }
+  Status upload(const Device &device);
+  View getView(int copy) const {
+    return host.getView(static_cast<std::byte *>(buffer.data()) +
+                        copy % copies * getStrideBytes());
+  }
+};
+
+/// A contestant whose result was right.
+struct Checked {
+  Contestant contestant;
+  double error = 0;
+  std::string plan;
+};
+
+/// The operands of one shape, and the contestants that work on them.
+class Problem {
+public:
+  Problem(const GemmBench &bench, const GemmShape &shape);
+  Status upload();
+  int getCopies() const { return std::max(a.copies, b.copies); }
+  /// The fastest of the peer's algorithms that is right.
+  Result<Checked> preparePeer();
+  Result<Checked> prepare(const PlanOptions &options, double tolerance);
+
+private:
+  GemmOperands getOperands(int copy) const {
+    return {a.getView(copy), b.getView(copy), c.getView(copy)};
+  }
+  Result<Checked> check(const Contestant &contestant, double tolerance);
+
+  const GemmBench &bench;
+  Operand a;
+  Operand b;
+  Operand c;
+  GemmReference reference;
+};
+
+} // namespace
+
+Status Operand::upload(const Device &device) {
+  TILEJIT_ASSIGN(allocated, device.allocate(copies * getStrideBytes()));
+  buffer = allocated;
+  for (int copy = 0; copy < copies; ++copy)
+    TILEJIT_TRY(buffer.write(host.getBytes(), copy * getStrideBytes()));
+  return Success();
+}
+
+Problem::Problem(const GemmBench &bench, const GemmShape &shape)
+    : bench(bench),
+      a{HostMatrix::random(bench.inputType, shape.m, shape.k,
+                           {.isColumnMajor = bench.transA}, /*seed=*/1)},
+      b{HostMatrix::random(bench.inputType, shape.k, shape.n,
+                           {.isColumnMajor = bench.transB}, /*seed=*/2)},
+      c{HostMatrix(bench.outputType, shape.m, shape.n)},
+      reference(a.host, b.host, c.host, /*alpha=*/1, /*beta=*/0,
+                GemmReference::Coverage::Sample) {
+  Operand &large = shape.m > shape.n ? a : b;
+  large.copies = bench.timer.countCopies(large.getStrideBytes());
+}
+
+Status Problem::upload() {
+  for (Operand *operand : {&a, &b, &c})
+    TILEJIT_TRY(operand->upload(bench.device));
+  return Success();
+}
+
+Result<Checked> Problem::check(const Contestant &contestant, double tolerance) {
+  c.host.fillWithNaN();
+  TILEJIT_TRY(c.buffer.write(c.host.getBytes()));
+  TILEJIT_TRY(contestant(getCopies() - 1));
+  TILEJIT_TRY(bench.timer.synchronize());
+  TILEJIT_TRY(c.buffer.read(c.host.getBytes()));
+  Result<double> error = reference.check(c.host, tolerance);
+  if (!error)
+    return makeError(error.error().code, "wrong result: {}",
+                     error.error().message);
+  return Checked{contestant, *error};
+}
+
+Result<Checked> Problem::preparePeer() {
+  TILEJIT_ASSIGN(algorithms, bench.peer->getAlgorithms(getOperands(0)));
+  std::vector<Contestant> candidates;
+  for (const GemmLauncher &algorithm : algorithms)
+    // The first call loads the kernel, and so must not be captured.
+    if (algorithm(getOperands(0)))
+      candidates.push_back(
+          [this, algorithm](int copy) { return algorithm(getOperands(copy)); });
+  TILEJIT_TRY(bench.timer.synchronize());
+  TILEJIT_ASSIGN(times,
+                 bench.timer.measure(candidates, getCopies(), kTrialRounds));
+  std::multimap<double, Contestant> ranking;
+  for (size_t index = 0; index < candidates.size(); ++index)
+    ranking.emplace(times[index], candidates[index]);
+
+  Result<Checked> checked =
+      makeError(ErrorCode::Unsupported, "none of its algorithms runs");
+  for (const auto &[time, candidate] : ranking) {
+    checked =
+        check(candidate, kPeerToleranceFactor * getTolerance(bench.outputType));
+    if (checked)
+      break;
+  }
+  return checked;
+}
+
+Result<Checked> Problem::prepare(const PlanOptions &options, double tolerance) {
+  TILEJIT_ASSIGN(gemm, Gemm::prepare(bench.device, getOperands(0), options));
+  TILEJIT_ASSIGN(workspaceBytes, gemm.getWorkspaceBytes(getOperands(0)));
+  TILEJIT_ASSIGN(workspace, bench.device.allocate(workspaceBytes));
+  auto contestant = [this, gemm, workspace](int copy) {
+    return gemm.launch(getOperands(copy), {bench.timer.getQueues(),
+                                           workspace.data(), workspace.size()});
+  };
+  TILEJIT_ASSIGN(checked, check(contestant, tolerance));
+  checked.plan = gemm.getModule().plan;
+  return checked;
+}
+
+static Status checkFits(const GemmBench &bench, const GemmShape &shape) {
+  double byteCount = countBytes(bench.inputType, std::array{shape.m, shape.k}) +
+                     countBytes(bench.inputType, std::array{shape.k, shape.n}) +
+                     countBytes(bench.outputType, std::array{shape.m, shape.n});
+  // Twice over, since the device's memory may be the host's.
+  return checkHostMemory("the shape", 2 * byteCount);
+}
+
+Result<std::vector<Result<Measurement>>>
+GemmBench::measure(const GemmShape &shape) const {
+  for (DataType type : {inputType, outputType})
+    if (type != DataType::F16 && type != DataType::BF16 &&
+        type != DataType::F32)
+      return invalidArgument("a GEMM takes f16, bf16 or f32, not {}",
+                             getName(type));
+  TILEJIT_TRY(checkFits(*this, shape));
+  Problem problem(*this, shape);
+  TILEJIT_TRY(problem.upload());
+
+  std::vector<Contestant> contestants;
+  std::optional<Timing> peerTiming;
+  double tolerance = getTolerance(outputType);
+  if (peer) {
+    if (Result<Checked> checked = problem.preparePeer()) {
+      contestants.push_back(checked->contestant);
+      peerTiming = {.error = checked->error};
+      tolerance = std::max(tolerance, 2 * checked->error);
+    } else {
+      printDiagnostic("warning", fmt::format("no peer for {}: {}", shape.str(),
+                                             checked.error().message));
+    }
+  }
+  std::vector<Result<Checked>> ours;
+  for (const PlanOptions &options : plans)
+    if (const auto &checked =
+            ours.emplace_back(problem.prepare(options, tolerance)))
+      contestants.push_back(checked->contestant);
+
+  TILEJIT_ASSIGN(times,
+                 timer.measure(contestants, problem.getCopies(), kRounds));
+  auto time = times.begin();
+  if (peerTiming)
+    peerTiming->microseconds = *time++;
+  std::vector<Result<Measurement>> measurements;
+  for (const Result<Checked> &checked : ours) {
+    if (checked)
+      measurements.push_back(Measurement{checked->plan,
+                                         2.0 * shape.m * shape.n * shape.k,
+                                         {*time++, checked->error},
+                                         peerTiming});
+    else
+      measurements.push_back(checked.error());
+  }
+  return measurements;
+}

@@ -1,0 +1,31 @@
+// Checking and timing the GEMM of one shape.
+
+#ifndef TILEJIT_TOOLS_BENCH_GEMMBENCH_H
+#define TILEJIT_TOOLS_BENCH_GEMMBENCH_H
+
+#include "Bench/CublasLt.h"
+#include "Bench/Report.h"
+#include "Bench/Timer.h"
+#include "Flags.h"
+
+namespace tilejit {
+
+/// What all the shapes of a run have in common.
+struct GemmBench {
+  Device device;
+  Timer &timer;
+  std::optional<CublasLt> peer;
+  DataType inputType;
+  DataType outputType;
+  bool transA;
+  bool transB;
+  std::vector<PlanOptions> plans;
+
+  /// One measurement for each plan. A plan that fails does not stop the others.
+  Result<std::vector<Result<Measurement>>>
+  measure(const GemmShape &shape) const;
+};
+
+} // namespace tilejit
+
+#endif // TILEJIT_TOOLS_BENCH_GEMMBENCH_H

@@ -1,0 +1,50 @@
+// Timing several contestants side by side, whatever they compute.
+
+#ifndef TILEJIT_TOOLS_BENCH_TIMER_H
+#define TILEJIT_TOOLS_BENCH_TIMER_H
+
+#include "tilejit/Device.h"
+
+#include <functional>
+
+namespace tilejit {
+
+/// Enqueues all the work of one call on the timer's queues, reading the given
+/// copy of the large operand.
+using Contestant = std::function<Status(int copy)>;
+
+/// A replay is one call of a contestant on each copy.
+class Timer {
+public:
+  virtual ~Timer() = default;
+
+  virtual std::span<const Queue> getQueues() const = 0;
+  virtual Status synchronize() = 0;
+  /// How many copies of the large operand a replay should cycle through.
+  virtual int countCopies(size_t operandBytes) const = 0;
+
+  /// The microseconds of one call of each contestant, from its median replay.
+  /// After a round to warm up, each round replays every contestant, in the
+  /// opposite order to the last, since a card slows as it heats. Slow
+  /// contestants get fewer than `maxRounds`.
+  Result<std::vector<double>> measure(std::span<const Contestant> contestants,
+                                      int copies, int maxRounds);
+
+private:
+  virtual Status record(std::span<const Contestant> contestants,
+                        int copies) = 0;
+  /// Replays the recorded contestants that `order` lists, and gives the
+  /// microseconds of each replay.
+  virtual Result<std::vector<double>> replay(std::span<const size_t> order) = 0;
+};
+
+/// Reads the host's clock around a launch and its wait. Caches stay warm.
+std::unique_ptr<Timer> createHostTimer(const Device &device);
+
+/// Reads the card's clock around CUDA graphs, with a cold L2. Makes the
+/// device's context current on this thread.
+Result<std::unique_ptr<Timer>> createGraphTimer(const Device &device);
+
+} // namespace tilejit
+
+#endif // TILEJIT_TOOLS_BENCH_TIMER_H

@@ -1,0 +1,36 @@
+# The tool links only the public library. From lib/ it borrows helpers that are
+# wholly in headers.
+
+# What `bench` and the conformance suite both mean by a right result.
+add_library(tilejit_check STATIC Check/GemmReference.cpp Check/HostMatrix.cpp)
+target_include_directories(tilejit_check
+  PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include
+         ${PROJECT_SOURCE_DIR}/lib)
+target_link_libraries(tilejit_check PUBLIC tilejit fmt::fmt)
+
+find_package(CLI11 REQUIRED)
+add_executable(tilejit-cli
+  Array.cpp
+  Bench/CublasLt.cpp
+  Bench/GemmBench.cpp
+  Bench/GraphTimer.cpp
+  Bench/HostTimer.cpp
+  Bench/Report.cpp
+  Bench/Timer.cpp
+  BenchCommand.cpp
+  CompileCommand.cpp
+  DevicesCommand.cpp
+  Files.cpp
+  Flags.cpp
+  GemmCommand.cpp
+  Npy.cpp
+  main.cpp)
+set_target_properties(tilejit-cli PROPERTIES OUTPUT_NAME tilejit)
+target_link_libraries(tilejit-cli
+  PRIVATE tilejit_check tilejit_llvm CLI11::CLI11 ${CMAKE_DL_LIBS})
+# A driver may bring another LLVM, which must not bind to this one.
+target_link_options(tilejit-cli PRIVATE LINKER:--exclude-libs,ALL)
+# Optimising CLI11 takes long, and gains nothing.
+set_source_files_properties(main.cpp PROPERTIES
+  COMPILE_OPTIONS -O0
+  COMPILE_DEFINITIONS TILEJIT_VERSION="${PROJECT_VERSION}")

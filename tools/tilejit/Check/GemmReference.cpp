@@ -1,0 +1,100 @@
+#include "Check/GemmReference.h"
+
+#include "Support/Errors.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <random>
+
+using namespace tilejit;
+
+/// The multiplications that a sample may cost.
+static constexpr double kSampleProducts = 1 << 27;
+
+double tilejit::getTolerance(DataType outputType) {
+  if (outputType == DataType::BF16)
+    return 1e-2;
+  return outputType == DataType::F16 ? 2e-3 : 1e-5;
+}
+
+/// One index from each of at most `limit` equal parts of `extent`. They fall
+/// at random within the parts, so as not to meet every tile in the same place.
+static std::vector<int64_t> spread(int64_t extent, int64_t limit) {
+  int64_t count = std::min(extent, limit);
+  std::minstd_rand engine;
+  std::vector<int64_t> indices;
+  for (int64_t part = 0; part < count; ++part) {
+    int64_t begin = part * extent / count;
+    int64_t end = (part + 1) * extent / count;
+    indices.push_back(begin + static_cast<int64_t>(engine()) % (end - begin));
+  }
+  if (count > 0) {
+    indices.front() = 0;
+    indices.back() = extent - 1;
+  }
+  return indices;
+}
+
+GemmReference::GemmReference(const HostMatrix &a, const HostMatrix &b,
+                             const HostMatrix &c, double alpha, double beta,
+                             Coverage coverage) {
+  int64_t depth = a.getColumns();
+  int64_t limit =
+      coverage == Coverage::Whole
+          ? std::numeric_limits<int64_t>::max()
+          : 2 + std::llround(std::sqrt(kSampleProducts / (depth + 1)));
+  rows = spread(a.getRows(), limit);
+  columns = spread(b.getColumns(), limit);
+  values.resize(rows.size() * columns.size());
+
+  // A sum of outer products decodes each input once.
+  std::vector<double> rowOfB(columns.size());
+  for (int64_t k = 0; k < depth; ++k) {
+    std::ranges::transform(columns, rowOfB.begin(),
+                           [&](int64_t column) { return b.get(k, column); });
+    double *sum = values.data();
+    for (int64_t row : rows) {
+      double left = a.get(row, k);
+      for (double right : rowOfB)
+        *sum++ += left * right;
+    }
+  }
+
+  double *value = values.data();
+  for (int64_t row : rows)
+    for (int64_t column : columns) {
+      *value = alpha * *value + (beta == 0 ? 0 : beta * c.get(row, column));
+      ++value;
+    }
+}
+
+Result<double> GemmReference::check(const HostMatrix &result,
+                                    double tolerance) const {
+  TILEJIT_TRY(result.checkWritten());
+  double largestValue = std::numeric_limits<double>::min();
+  double largestError = 0;
+  size_t worst = 0;
+  auto getRow = [&](size_t index) { return rows[index / columns.size()]; };
+  auto getColumn = [&](size_t index) {
+    return columns[index % columns.size()];
+  };
+  for (size_t index = 0; index < values.size(); ++index) {
+    largestValue = std::max(largestValue, std::abs(values[index]));
+    double error =
+        std::abs(result.get(getRow(index), getColumn(index)) - values[index]);
+    if (error > largestError) {
+      largestError = error;
+      worst = index;
+    }
+  }
+  double error = largestError / largestValue;
+  if (error <= tolerance)
+    return error;
+  return makeError(ErrorCode::Internal,
+                   "element [{}, {}] is {:.8g}, not {:.8g}: an error of {:.2e} "
+                   "of the largest value, where {:.2e} is allowed",
+                   getRow(worst), getColumn(worst),
+                   result.get(getRow(worst), getColumn(worst)), values[worst],
+                   error, tolerance);
+}

@@ -1,0 +1,61 @@
+// The subcommands. main.cpp fills in the fields, and each `run` has a file.
+
+#ifndef TILEJIT_TOOLS_COMMANDS_H
+#define TILEJIT_TOOLS_COMMANDS_H
+
+#include "Flags.h"
+
+namespace tilejit {
+
+struct DevicesCommand {
+  bool json = false;
+
+  Status run() const;
+};
+
+struct GemmCommand {
+  std::string pathA;
+  std::string pathB;
+  std::string output;
+  std::string device = "ze:0";
+  std::string plan;
+  PlanFlags planFlags;
+  GemmFlags gemmFlags;
+  ExplainFlags explainFlags;
+
+  Status run() const;
+};
+
+struct CompileCommand {
+  /// `gemm`, or a file.
+  std::string kernel;
+  std::string target;
+  std::string output;
+  std::optional<std::string> dtype;
+  std::optional<std::string> shape;
+  /// Each is NAME=VALUE.
+  std::vector<std::string> definitions;
+  std::string plan;
+  PlanFlags planFlags;
+  GemmFlags gemmFlags;
+  ExplainFlags explainFlags;
+
+  Status run() const;
+};
+
+struct BenchCommand {
+  std::vector<std::string> shapes;
+  std::vector<std::string> shapeFiles;
+  std::string dtype = "bf16";
+  std::optional<std::string> device;
+  std::optional<std::string> jsonPath;
+  std::vector<std::string> plans;
+  PlanFlags planFlags;
+  GemmFlags gemmFlags;
+
+  Status run() const;
+};
+
+} // namespace tilejit
+
+#endif // TILEJIT_TOOLS_COMMANDS_H

@@ -1,0 +1,73 @@
+#include "Commands.h"
+#include "Files.h"
+#include "tilejit/Gemm.h"
+
+using namespace tilejit;
+
+/// Enough tiles to fill any device.
+static constexpr std::string_view kLargeShape = "4096x4096x4096";
+
+static Status checkOutputName(const std::string &output, Target target) {
+  bool isSpirv = target == Target::Spirv;
+  if (isSpirv ? output.ends_with(".spv") || output.ends_with(".spvasm")
+              : output.ends_with(".ptx"))
+    return Success();
+  return invalidArgument("the output for target {} must end in {}, not '{}'",
+                         getName(target), isSpirv ? ".spv or .spvasm" : ".ptx",
+                         output);
+}
+
+static View describeMatrix(DataType type, int64_t rows, int64_t columns,
+                           bool isTransposed) {
+  return isTransposed ? View::matrix(nullptr, type, columns, rows).transposed()
+                      : View::matrix(nullptr, type, rows, columns);
+}
+
+static Result<Module> compileGemm(const CompileCommand &command,
+                                  const DeviceDescription &device,
+                                  const PlanOptions &options) {
+  if (!command.definitions.empty())
+    return invalidArgument("-D applies to a kernel's file; gemm takes --dtype, "
+                           "--tile and --plan");
+  const GemmFlags &flags = command.gemmFlags;
+  TILEJIT_ASSIGN(type, parseDataType(command.dtype.value_or("f16")));
+  TILEJIT_ASSIGN(outputType, flags.getOutputType(type));
+  TILEJIT_ASSIGN(
+      shape, GemmShape::parse(command.shape ? *command.shape : kLargeShape));
+  return Gemm::compile(device,
+                       {describeMatrix(type, shape.m, shape.k, flags.transA),
+                        describeMatrix(type, shape.k, shape.n, flags.transB),
+                        describeMatrix(outputType, shape.m, shape.n, false)},
+                       options);
+}
+
+static Result<Module> compileFile(const CompileCommand &command,
+                                  const DeviceDescription &device,
+                                  const PlanOptions &options) {
+  const GemmFlags &flags = command.gemmFlags;
+  if (flags.transA || flags.transB || flags.outDtype || command.shape)
+    return invalidArgument("--trans-a, --trans-b, --out-dtype and --shape "
+                           "apply to gemm, not to '{}'",
+                           command.kernel);
+  TILEJIT_ASSIGN(parameters, parseDefinitions(command.definitions));
+  if (command.dtype && !parameters.emplace("T", *command.dtype).second)
+    return invalidArgument("parameter 'T' is set by both --dtype and -D");
+  TILEJIT_ASSIGN(text, readTextFile(command.kernel));
+  return compile({std::move(text), command.kernel, std::move(parameters)},
+                 device, {}, options);
+}
+
+Status CompileCommand::run() const {
+  TILEJIT_ASSIGN(parsedTarget, parseTarget(target));
+  TILEJIT_TRY(checkOutputName(output, parsedTarget));
+  TILEJIT_ASSIGN(options, planFlags.resolve(plan));
+  DeviceDescription device = describeTarget(parsedTarget);
+  TILEJIT_ASSIGN(module, kernel == "gemm"
+                             ? compileGemm(*this, device, options)
+                             : compileFile(*this, device, options));
+  TILEJIT_TRY(explainFlags.explain(module));
+  if (!output.ends_with(".spvasm"))
+    return writeFile(output, {module.code});
+  TILEJIT_ASSIGN(assembly, disassembleSpirv(module.code));
+  return writeFile(output, {assembly});
+}

@@ -1,0 +1,65 @@
+#include "Flags.h"
+
+#include "Files.h"
+
+using namespace tilejit;
+
+Result<PlanOptions> PlanFlags::resolve(std::string_view plan) const {
+  TILEJIT_ASSIGN(options, parsePlanOptions(plan));
+  if (tile) {
+    TILEJIT_ASSIGN(shape, parseTileShape(*tile));
+    options.tile = options.tile.value_or(shape);
+  }
+  if (splits != "auto") {
+    int count = 0;
+    if (llvm::StringRef(splits).getAsInteger(10, count) || count < 1)
+      return invalidArgument(
+          "--splits takes 'auto' or a count from 1 to 2^31 - 1, not '{}'",
+          splits);
+    options.splits = options.splits.value_or(count);
+  }
+  return options;
+}
+
+Status ExplainFlags::explain(const Module &module) const {
+  if (verbose)
+    TILEJIT_TRY(print("plan: {}\n", module.plan));
+  if (remarks)
+    for (const std::string &remark : module.remarks)
+      TILEJIT_TRY(print("{}\n", remark));
+  return Success();
+}
+
+Result<DataType> GemmFlags::getOutputType(DataType inputType) const {
+  return outDtype ? parseDataType(*outDtype) : inputType;
+}
+
+Result<std::map<std::string, std::string>>
+tilejit::parseDefinitions(std::span<const std::string> definitions) {
+  std::map<std::string, std::string> parameters;
+  for (const std::string &definition : definitions) {
+    auto [name, value] = llvm::StringRef(definition).split('=');
+    if (name.empty() || value.empty())
+      return invalidArgument("-D takes NAME=VALUE, not '{}'", definition);
+    if (!parameters.emplace(name, value).second)
+      return invalidArgument("parameter '{}' is set twice", name.str());
+  }
+  return parameters;
+}
+
+Result<GemmShape> GemmShape::parse(std::string_view text) {
+  llvm::StringRef rest = text;
+  auto consumeSize = [&](int64_t &size) {
+    return !rest.consumeInteger(10, size) && size > 0;
+  };
+  GemmShape shape;
+  if (consumeSize(shape.m) && rest.consume_front("x") && consumeSize(shape.n) &&
+      rest.consume_front("x") && consumeSize(shape.k) && rest.empty())
+    return shape;
+  return invalidArgument(
+      "expected a shape MxNxK of positive sizes, such as 16x4096x4096, not "
+      "'{}'",
+      text.substr(0, 80));
+}
+
+std::string GemmShape::str() const { return fmt::format("{}x{}x{}", m, n, k); }

@@ -1,0 +1,153 @@
+// The command line's grammar. CLI11 is slow to compile, so no other file
+// includes it.
+
+#include "Commands.h"
+#include "Files.h"
+
+#include <CLI/CLI.hpp>
+
+using namespace tilejit;
+
+static constexpr int kFailure = 1;
+static constexpr int kBadUsage = 2;
+
+static constexpr const char *kDeviceHelp =
+    "Such as ze:0, ze:0.1, ze:0,1 or cuda:0; see 'tilejit devices'";
+
+/// A flag that takes one word, and remembers whether it was given.
+static CLI::Option *addOptional(CLI::App &app, const std::string &name,
+                                std::optional<std::string> &value,
+                                const std::string &help) {
+  return app.add_option_function<std::string>(
+      name, [&value](const std::string &text) { value = text; }, help);
+}
+
+/// `plan` is a string, or a vector of them where --plan may be repeated.
+template <typename Plan>
+static void addFlags(CLI::App &app, PlanFlags &flags, Plan &plan) {
+  addOptional(app, "--tile", flags.tile, "The tile shape")->type_name("MxNxK");
+  app.add_option("--splits", flags.splits,
+                 "How many workgroups share a reduction, or 'auto'")
+      ->type_name("POLICY");
+  app.add_option("--plan", plan, "Any part of a plan, such as 'stages=4'")
+      ->type_name("'KEY=VALUE ...'")
+      ->allow_extra_args(false);
+}
+
+static void addFlags(CLI::App &app, GemmFlags &flags) {
+  app.add_flag("--trans-a", flags.transA, "A is stored as [K, M]");
+  app.add_flag("--trans-b", flags.transB, "B is stored as [N, K]");
+  addOptional(app, "--out-dtype", flags.outDtype,
+              "The type of C (default: that of A and B)")
+      ->type_name("TYPE");
+}
+
+static void addFlags(CLI::App &app, ExplainFlags &flags) {
+  app.add_flag("-v,--verbose", flags.verbose, "Print the plan");
+  app.add_flag("--remarks", flags.remarks,
+               "Print the fast paths taken and missed");
+}
+
+static void addFlags(CLI::App &app, DevicesCommand &command) {
+  app.add_flag("--json", command.json, "Print JSON");
+}
+
+static void addFlags(CLI::App &app, GemmCommand &command) {
+  app.add_option("A", command.pathA, "A .npy file, [M, K]")->required();
+  app.add_option("B", command.pathB, "A .npy file, [K, N]")->required();
+  app.add_option("-o,--output", command.output, "The .npy file to write")
+      ->required();
+  app.add_option("--device", command.device, kDeviceHelp)
+      ->capture_default_str();
+  addFlags(app, command.gemmFlags);
+  addFlags(app, command.planFlags, command.plan);
+  addFlags(app, command.explainFlags);
+}
+
+static void addFlags(CLI::App &app, CompileCommand &command) {
+  app.add_option("KERNEL", command.kernel, "'gemm', or a .mlir file")
+      ->required();
+  app.add_option("--target", command.target, "Such as spirv, sm_80 or sm_90a")
+      ->required();
+  app.add_option("-o,--output", command.output, "A .spv, .spvasm or .ptx file")
+      ->required();
+  addOptional(app, "--dtype", command.dtype,
+              "The type of gemm's inputs (default: f16), or a file's T")
+      ->type_name("TYPE");
+  app.add_option("-D", command.definitions, "Set a parameter of a file")
+      ->type_name("NAME=VALUE")
+      ->allow_extra_args(false);
+  addOptional(app, "--shape", command.shape,
+              "The sizes to plan gemm for (default: large)")
+      ->type_name("MxNxK");
+  addFlags(app, command.gemmFlags);
+  addFlags(app, command.planFlags, command.plan);
+  addFlags(app, command.explainFlags);
+}
+
+static void addFlags(CLI::App &app, BenchCommand &command) {
+  app.add_option("SHAPE", command.shapes, "Problem sizes")->type_name("MxNxK");
+  app.add_option("--shapes", command.shapeFiles, "A file of shapes, one a line")
+      ->type_name("FILE")
+      ->allow_extra_args(false);
+  app.add_option("--dtype", command.dtype, "The type of A and B")
+      ->type_name("TYPE")
+      ->capture_default_str();
+  addOptional(app, "--device", command.device, kDeviceHelp);
+  addOptional(app, "--json", command.jsonPath, "Also write the figures here")
+      ->type_name("FILE");
+  addFlags(app, command.gemmFlags);
+  addFlags(app, command.planFlags, command.plans);
+}
+
+/// Once the line has parsed, the command that it names sets `status`.
+template <typename Command>
+static void addCommand(CLI::App &app, Status &status, const std::string &name,
+                       const std::string &help) {
+  auto command = std::make_shared<Command>();
+  CLI::App &subcommand = *app.add_subcommand(name, help);
+  addFlags(subcommand, *command);
+  subcommand.callback([command, &status] { status = command->run(); });
+}
+
+static int run(int argc, char **argv) {
+  CLI::App app("A JIT compiler for GPU kernels written in tiles", "tilejit");
+  app.set_version_flag("--version", "tilejit " TILEJIT_VERSION);
+  // Were one required, CLI11 would not name a command that is misspelt.
+  app.require_subcommand(0, 1);
+  Status status = Success();
+  addCommand<DevicesCommand>(app, status, "devices", "List the devices");
+  addCommand<GemmCommand>(app, status, "gemm", "Multiply two .npy matrices");
+  addCommand<CompileCommand>(app, status, "compile",
+                             "Compile a kernel, with no device");
+  addCommand<BenchCommand>(app, status, "bench",
+                           "Check and time GEMMs, beside cuBLASLt on CUDA");
+  try {
+    app.parse(argc, argv);
+    if (app.get_subcommands().empty())
+      throw CLI::RequiredError("A command");
+  } catch (const CLI::Success &request) {
+    std::ostringstream text;
+    app.exit(request, text);
+    status = writeStandardOutput(text.str());
+  } catch (const CLI::ParseError &error) {
+    printDiagnostic("error", fmt::format("{} (see --help)", error.what()));
+    return kBadUsage;
+  }
+  if (status)
+    return 0;
+  printDiagnostic("error", status.error().message);
+  return kFailure;
+}
+
+int main(int argc, char **argv) {
+  guardStandardStreams();
+  try {
+    return run(argc, argv);
+  } catch (const std::bad_alloc &) {
+    printDiagnostic("error", "out of host memory");
+  } catch (const std::exception &error) {
+    printDiagnostic("error", error.what());
+  }
+  return kFailure;
+}
