@@ -1,0 +1,23 @@
+add_executable(tilejit-conformance
+  CheckTest.cpp
+  DeviceTest.cpp
+  ErrorsTest.cpp
+  GemmDispatchTest.cpp
+  GemmEdgesTest.cpp
+  GemmOffsetsTest.cpp
+  GemmProblem.cpp
+  GemmRandomTest.cpp
+  GemmSplitTest.cpp)
+target_link_libraries(tilejit-conformance
+                      PRIVATE tilejit_check GTest::gtest_main)
+# The arithmetic is in tilejit_check, and assertions are slow to optimise.
+target_compile_options(tilejit-conformance PRIVATE -O0)
+
+# The CUDA tests stand apart so that CTest can report them as skipped.
+add_test(NAME conformance COMMAND tilejit-conformance --gtest_filter=-*/cuda*)
+add_test(NAME conformance-cuda
+         COMMAND tilejit-conformance --gtest_filter=*/cuda*)
+set_tests_properties(conformance PROPERTIES
+  ENVIRONMENT "ZE_ENABLE_VALIDATION_LAYER=1;ZE_ENABLE_PARAMETER_VALIDATION=1")
+set_tests_properties(conformance-cuda PROPERTIES
+  SKIP_REGULAR_EXPRESSION "there is no CUDA device")
