@@ -42,6 +42,10 @@ public:
   /// One for each sub-device in the description, or one if it has none.
   virtual std::span<const Queue> getQueues() const = 0;
   virtual Status synchronize() = 0;
+  /// Makes all that is added later to any of these queues run after all that is
+  /// already in any of them. Does not allocate or wait. A backend with one
+  /// queue has nothing to do.
+  virtual Status join() { return Success(); }
 
   /// `artifact` outlives the result.
   virtual Result<std::unique_ptr<LoadedModule>>

@@ -1,8 +1,11 @@
 // Working in a host program's context, on its memory and command lists.
 
+#include "Runtime/LevelZero/EventPool.h"
 #include "Runtime/LevelZero/Topology.h"
 #include "Runtime/SharedLibrary.h"
 #include "TestModule.h"
+
+#include <thread>
 
 /// A function that the host needs and the backend does not.
 #define HOST_ZE(name) findInLoader<decltype(::name)>(#name)
@@ -57,10 +60,44 @@ TEST_F(Adopt, EachHandleTakesAShare) {
   EXPECT_THAT(data.read(), Each(5));
 }
 
+TEST_F(Adopt, AJoinHoldsUpTheOtherQueueButNotTheHost) {
+  // Enough for each queue to be the late one twice with each set of events.
+  constexpr uint32_t kRounds = 12;
+  auto gates =
+      EventPool::create(context, {root}, kRounds, ZE_EVENT_SCOPE_FLAG_HOST);
+  ASSERT_OK(gates);
+  auto backend = adopt(context, subDevices);
+  ASSERT_OK(backend);
+  const auto queues = (*backend)->getQueues();
+  auto module = (*backend)->load(getTestArtifact());
+  ASSERT_OK(module);
+  DeviceArray data(**backend, std::vector<uint32_t>(kLanes));
+
+  for (uint32_t round = 0; round < kRounds; ++round) {
+    const size_t late = round % 2;
+    const size_t early = 1 - late;
+    ze_event_handle_t gate = (*gates)->getEvents()[round];
+    ASSERT_OK(TILEJIT_ZE(zeCommandListAppendBarrier,
+                         static_cast<ze_command_list_handle_t>(queues[late]),
+                         nullptr, 1, &gate));
+    // No early return from here on: the gate must open.
+    EXPECT_TRUE(launch(**module, Affine, late, queues[late], 1,
+                       {data.at(0), 0, round}));
+    EXPECT_TRUE((*backend)->join());
+    EXPECT_TRUE(launch(**module, Affine, early, queues[early], 1,
+                       {data.at(0), 1, 100}));
+    // Time for the early queue to run ahead, if it can.
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    ASSERT_EQ(HOST_ZE(zeEventHostSignal)(gate), ZE_RESULT_SUCCESS);
+    EXPECT_THAT(data.read(), Each(round + 100));
+  }
+}
+
 TEST_F(Adopt, LaunchesAreRecordedInTheHostsRegularList) {
   auto backend = adopt(context, std::vector<void *>{root});
   ASSERT_OK(backend);
   EXPECT_TRUE((*backend)->getDescription().subDevices.empty());
+  ASSERT_OK((*backend)->join());
   auto module = (*backend)->load(getTestArtifact());
   ASSERT_OK(module);
 

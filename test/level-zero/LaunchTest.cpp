@@ -84,6 +84,21 @@ TEST_F(Launches, OneQueueKeepsItsOrderAndEachLaunchItsArguments) {
   EXPECT_THAT(data.read(), Each(expected));
 }
 
+TEST_F(Launches, ThreadsChainLaunchesAcrossSubDevices) {
+  std::vector<std::jthread> threads;
+  for (uint32_t thread = 0; thread < 4; ++thread)
+    threads.emplace_back([this, thread] {
+      DeviceArray data(*backend, Words(64 * kLanes));
+      uint32_t expected = 0;
+      for (uint32_t step = 0; step < 500; ++step) {
+        ASSERT_OK(run(Affine, (thread + step) % 2, 64, {data.at(0), 3, step}));
+        ASSERT_OK(backend->join());
+        expected = expected * 3 + step;
+      }
+      EXPECT_THAT(data.read(), Each(expected));
+    });
+}
+
 TEST_F(Launches, ThreadsShareKernelsAndQueues) {
   std::vector<std::jthread> threads;
   for (uint32_t thread = 0; thread < 8; ++thread)

@@ -14,6 +14,7 @@
 /// What API 1.4, Debian 12's, already has.
 #define TILEJIT_ZE_FUNCTIONS(X)                                                \
   X(zeCommandListAppendBarrier)                                                \
+  X(zeCommandListAppendEventReset)                                             \
   X(zeCommandListAppendLaunchKernel)                                           \
   X(zeCommandListAppendMemoryCopy)                                             \
   X(zeCommandListCreateImmediate)                                              \

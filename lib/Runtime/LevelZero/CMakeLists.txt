@@ -7,5 +7,6 @@ target_include_directories(tilejit_level_zero_headers SYSTEM
                            INTERFACE ${TILEJIT_DEPS_DIR}/include)
 
 tilejit_add_room(tilejit_level_zero
-  SOURCES Api.cpp Drivers.cpp LevelZero.cpp Modules.cpp Stream.cpp Topology.cpp
+  SOURCES Api.cpp Drivers.cpp EventPool.cpp Junction.cpp LevelZero.cpp
+          Modules.cpp Stream.cpp Topology.cpp
   USES tilejit_level_zero_headers tilejit_support ${CMAKE_DL_LIBS})

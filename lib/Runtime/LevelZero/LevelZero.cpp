@@ -1,5 +1,6 @@
 #include "Runtime/LevelZero/LevelZero.h"
 
+#include "Runtime/LevelZero/Junction.h"
 #include "Runtime/LevelZero/Modules.h"
 
 namespace tilejit::level_zero {
@@ -49,6 +50,8 @@ public:
         first = std::move(status);
     return first;
   }
+
+  Status join() override { return junction ? junction->join() : Success(); }
 
   Result<std::unique_ptr<LoadedModule>>
   load(const Artifact &artifact) override {
@@ -101,6 +104,14 @@ private:
       queues.push_back(stream->getList());
       streams.push_back(std::move(stream));
     }
+    if (streams.size() == 1)
+      return Success();
+    // The device's scope reaches its peers; others meet in host memory.
+    TILEJIT_ASSIGN(created,
+                   Junction::create(context.get(), team.members, streams,
+                                    memoryHome ? ZE_EVENT_SCOPE_FLAG_DEVICE
+                                               : ZE_EVENT_SCOPE_FLAG_HOST));
+    junction = std::move(created);
     return Success();
   }
 
@@ -110,6 +121,8 @@ private:
   ze_device_handle_t memoryHome = nullptr;
   std::vector<std::unique_ptr<Stream>> streams;
   std::vector<Queue> queues;
+  /// Null with one member.
+  std::unique_ptr<Junction> junction;
 };
 
 } // namespace

@@ -24,23 +24,9 @@ Result<uint32_t> findComputeOrdinal(ze_device_handle_t device) {
 Result<std::unique_ptr<Stream>> Stream::create(ze_context_handle_t context,
                                                ze_device_handle_t device) {
   std::unique_ptr<Stream> stream(new Stream);
-
-  const ze_event_pool_desc_t poolDescription = {
-      .stype = ZE_STRUCTURE_TYPE_EVENT_POOL_DESC,
-      .flags = ZE_EVENT_POOL_FLAG_HOST_VISIBLE,
-      .count = 1};
-  ze_event_pool_handle_t pool = nullptr;
-  TILEJIT_TRY(TILEJIT_ZE(zeEventPoolCreate, context, &poolDescription, 1,
-                         &device, &pool));
-  stream->pool.reset(pool);
-
-  const ze_event_desc_t eventDescription = {.stype =
-                                                ZE_STRUCTURE_TYPE_EVENT_DESC,
-                                            .signal = ZE_EVENT_SCOPE_FLAG_HOST,
-                                            .wait = ZE_EVENT_SCOPE_FLAG_HOST};
-  ze_event_handle_t event = nullptr;
-  TILEJIT_TRY(TILEJIT_ZE(zeEventCreate, pool, &eventDescription, &event));
-  stream->done.reset(event);
+  TILEJIT_ASSIGN(
+      pool, EventPool::create(context, {device}, 1, ZE_EVENT_SCOPE_FLAG_HOST));
+  stream->pool = std::move(pool);
 
   TILEJIT_ASSIGN(ordinal, findComputeOrdinal(device));
   const ze_command_queue_desc_t queueDescription = {
@@ -55,14 +41,15 @@ Result<std::unique_ptr<Stream>> Stream::create(ze_context_handle_t context,
 }
 
 Status Stream::synchronize() {
+  ze_event_handle_t done = pool->getEvents().front();
   std::scoped_lock waiting(doneMutex);
   {
     std::scoped_lock appending(appendMutex);
-    TILEJIT_TRY(TILEJIT_ZE(zeCommandListAppendBarrier, list.get(), done.get(),
-                           0, nullptr));
+    TILEJIT_TRY(
+        TILEJIT_ZE(zeCommandListAppendBarrier, list.get(), done, 0, nullptr));
   }
-  TILEJIT_TRY(TILEJIT_ZE(zeEventHostSynchronize, done.get(), UINT64_MAX));
-  return TILEJIT_ZE(zeEventHostReset, done.get());
+  TILEJIT_TRY(TILEJIT_ZE(zeEventHostSynchronize, done, UINT64_MAX));
+  return TILEJIT_ZE(zeEventHostReset, done);
 }
 
 Status Stream::copy(void *destination, const void *source, size_t byteCount) {

@@ -1,7 +1,7 @@
 #ifndef TILEJIT_RUNTIME_LEVELZERO_STREAM_H
 #define TILEJIT_RUNTIME_LEVELZERO_STREAM_H
 
-#include "Runtime/LevelZero/Api.h"
+#include "Runtime/LevelZero/EventPool.h"
 
 #include <mutex>
 
@@ -27,10 +27,10 @@ public:
 private:
   Stream() = default;
 
-  Owned<ze_event_pool_handle_t> pool{nullptr, api().zeEventPoolDestroy};
-  /// Older loaders lack zeCommandListHostSynchronize, and it would keep other
-  /// threads off the list while it waits.
-  Owned<ze_event_handle_t> done{nullptr, api().zeEventDestroy};
+  /// Holds the event that `synchronize` waits for. Older loaders lack
+  /// zeCommandListHostSynchronize, and it would keep other threads off the list
+  /// while it waits.
+  std::unique_ptr<EventPool> pool;
   Owned<ze_command_list_handle_t> list{nullptr, api().zeCommandListDestroy};
   std::mutex doneMutex;
   std::mutex appendMutex;
