@@ -1,10 +1,6 @@
 # Finds LLVM and MLIR, and makes their targets link statically.
 
 find_package(MLIR 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir)
-list(APPEND CMAKE_MODULE_PATH ${LLVM_CMAKE_DIR} ${MLIR_CMAKE_DIR})
-include(TableGen)
-include(AddLLVM)
-include(AddMLIR)
 
 add_library(tilejit_llvm INTERFACE)
 target_include_directories(tilejit_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS}

@@ -83,8 +83,8 @@ private:
 class TILEJIT_API Device {
 public:
   /// Opens `ze:0` (with all its sub-devices), `ze:0.1` (one of them), `ze:0,1`
-  /// (several devices), `cuda:0` (in its primary context) or `cuda:0/sm_80` (the
-  /// same, held to an older target).
+  /// (several devices), `cuda:0` (in its primary context) or `cuda:0/sm_80`
+  /// (the same, held to an older target).
   static Result<Device> open(std::string_view id);
   /// Works in the caller's CUcontext, which must outlive the device.
   static Result<Device> adoptCuda(void *context);
@@ -102,7 +102,8 @@ public:
 
 private:
   friend class Kernel;
-  explicit Device(std::shared_ptr<DeviceState> state);
+  Device() = default;
+  static Result<Device> create(Result<std::shared_ptr<Backend>> backend);
   std::shared_ptr<DeviceState> state;
 };
 

@@ -19,7 +19,9 @@ struct GemmOperands {
   float beta = 0;
 };
 
-/// Kernel, with typed operands; see there for the meaning of each method.
+/// Kernel, with typed operands; see there for the meaning of each method. A
+/// column-major C is computed as its transpose, which the plan and the row
+/// ranges then describe.
 class TILEJIT_API Gemm {
 public:
   /// A GEMM prepared with beta = 0 refuses another beta at launch.
@@ -39,9 +41,12 @@ public:
   const Module &getModule() const { return kernel.getModule(); }
 
 private:
-  Gemm(Kernel kernel, bool readsC);
+  Gemm(Kernel kernel, const GemmOperands &operands);
+  Result<std::array<Argument, 5>> bind(const GemmOperands &operands) const;
+
   Kernel kernel;
   bool readsC;
+  bool isTransposed;
 };
 
 } // namespace tilejit

@@ -39,6 +39,8 @@ struct PlanOptions {
   std::optional<int> clusterAxis;
   /// How many rows of work tiles are walked together, column by column.
   std::optional<int> groupRows;
+  /// Tile lengths outside a matrix product, by their parameters' names.
+  std::map<std::string, int64_t> lengths;
 };
 
 /// Parses a plan as Kernel::getPlan prints it, or any part of one, such as
@@ -78,7 +80,9 @@ TILEJIT_API Result<std::string> disassembleSpirv(std::string_view code);
 /// What a launch borrows from its caller.
 struct LaunchResources {
   /// One for each sub-device, or one for an undivided device. Empty means the
-  /// device's own queues.
+  /// device's own queues, where a launch runs after the whole of the one
+  /// before. A caller who passes its own queues orders them with each other
+  /// itself.
   std::span<const Queue> queues;
   /// Device memory aligned to 16 bytes, of any content, which no other launch
   /// in flight uses.

@@ -3,6 +3,7 @@
 #ifndef TILEJIT_ARTIFACT_ARTIFACT_H
 #define TILEJIT_ARTIFACT_ARTIFACT_H
 
+#include "Plan/LaunchArgument.h"
 #include "Plan/Signature.h"
 #include "tilejit/Kernel.h"
 
@@ -17,42 +18,16 @@ inline constexpr size_t kMaxTensorMaps = 8;
 /// memory. Reads outside the view give zero, and writes there are dropped.
 struct TensorMap {
   int parameter = 0;
-  /// The view's axis whose stride is 1.
-  int contiguousAxis = 0;
-  /// In the view's axis order. The copy instruction lists its coordinates with
-  /// the contiguous axis first, then the others from last to first.
-  std::vector<int64_t> box;
-  /// 32, 64 or 128.
-  int swizzleBytes = 0;
+  /// A box is `lines` lines of `width` elements along the contiguous axis, and
+  /// is swizzled as wide as a line. The copy instruction lists its coordinates
+  /// with that axis first, then the others from last to first.
+  int lines = 0;
+  int width = 0;
   bool operator==(const TensorMap &) const = default;
 };
 
-/// One value that an entry point takes.
-struct LaunchArgument {
-  enum class Kind : uint8_t {
-    /// The address of view `index`.
-    Pointer,
-    /// i64: the stride of view `index` along `axis`.
-    Stride,
-    /// Scalar parameter `index`, in its own type.
-    Scalar,
-    /// i64: run-time size `index`.
-    Size,
-    /// i32: where this sub-device's share of work axis `axis` starts, in tiles.
-    FirstTile,
-    /// i32: the length of that share.
-    TileCount,
-    /// 128 bytes: the entry's tensor map `index`.
-    TensorMap,
-  };
-  Kind kind = Kind::Pointer;
-  int index = 0;
-  int axis = 0;
-  bool operator==(const LaunchArgument &) const = default;
-};
-
-/// An entry point. Its workgroups form a 1-D grid of any length and loop over
-/// the work tiles.
+/// An entry point. Its workgroups form a 1-D grid, one for each work tile
+/// unless it is persistent.
 struct Entry {
   std::string name;
   int workgroupSize = 0;

@@ -9,13 +9,15 @@ namespace tilejit {
 
 /// The widest access of one lane, and the alignment that copy engines want.
 inline constexpr int64_t kMaxAlignBytes = 16;
+/// Copy engines take 32-bit coordinates; this leaves room to add to one.
+inline constexpr int64_t kAlignedExtentLimit = int64_t{1} << 30;
 
 /// What compiled code assumes of a view's strides and address.
 struct OperandClass {
   /// The axis whose stride is 1, or -1 for none.
   int contiguousAxis = -1;
   /// Divides the address and the other strides in bytes. Above the element's
-  /// width it also promises what copy engines need: extents below 2^31, and
+  /// width it also promises what copy engines need: extents below 2^30, and
   /// other strides that span the contiguous axis and are below 2^40 bytes.
   int64_t alignBytes = 1;
   /// Elements in the widest aligned access that cannot straddle the end of the

@@ -12,6 +12,8 @@ namespace tilejit {
 inline constexpr size_t kMaxParameters = 32;
 inline constexpr size_t kMaxSizes = 64;
 inline constexpr size_t kMaxWorkAxes = 4;
+/// Keeps sums of an extent, an origin and a tile's length far from overflow.
+inline constexpr int64_t kMaxExtent = int64_t{1} << 48;
 
 using Sizes = std::array<int64_t, kMaxSizes>;
 
@@ -34,8 +36,6 @@ struct Parameter {
   std::string name;
   bool isView = false;
   DataType type = DataType::F32;
-  /// The type parameter that `type` still waits for, if any.
-  std::string typeParameter;
   std::vector<Extent> shape;
   OperandClass operandClass;
   bool isWritten = false;
@@ -45,10 +45,22 @@ struct Parameter {
   int64_t workspaceSlots = 0;
 };
 
+struct RunTimeSize {
+  std::string name;
+  /// The length of the tile that covers it, or 0 if there is none.
+  int64_t limit = 0;
+};
+
 struct Signature {
   std::string kernelName;
   std::vector<Parameter> parameters;
-  std::vector<std::string> sizeNames;
+  std::vector<RunTimeSize> sizes;
+
+  /// How many parameters are the caller's.
+  size_t getArgumentCount() const;
+
+  /// Sizes to plan for when there are no arguments.
+  Sizes getTypicalSizes() const;
 
   /// Checks the count, kinds, types, ranks and shapes of the caller's
   /// `arguments`, and reads the run-time sizes from them. Does not allocate

@@ -1,0 +1,61 @@
+# make          builds everything
+# make demo     installs what is missing, and runs a checked GEMM
+# make test     installs what is missing, and runs every test and the linters
+# make lint     runs the linters
+# make format   formats the C++ and the Python
+# make clean    removes the build folder
+
+BUILD_DIR ?= build
+JOBS ?= $(shell nproc)
+
+BUILD := cmake --build $(BUILD_DIR) --parallel $(JOBS)
+LINT := .deps/venv/bin/python scripts/lint.py
+
+# A clone in another folder shares the cache.
+export CCACHE_BASEDIR := $(CURDIR)
+export CCACHE_NOHASHDIR := 1
+export CCACHE_SLOPPINESS := pch_defines,time_macros,include_file_mtime,include_file_ctime
+# The precompiled header holds absolute paths, and so does the option that
+# includes its source, so neither may count towards a key. Nothing is lost:
+# ccache also hashes the headers that it is made of.
+export CCACHE_PCH_EXTSUM := 1
+export CCACHE_IGNOREOPTIONS := -Xclang $(abspath $(BUILD_DIR))/*
+
+.PHONY: all demo test lint format clean deps precompiled-header
+# Prerequisites run in the order written. Ninja does the parallel work.
+.NOTPARALLEL:
+
+all: precompiled-header
+	$(BUILD)
+
+demo: deps precompiled-header
+	$(BUILD) --target tilejit-example-gemm
+	$(BUILD_DIR)/bin/tilejit-example-gemm
+
+test: deps all
+	ctest --test-dir $(BUILD_DIR) --output-on-failure
+	$(LINT) --build-dir $(BUILD_DIR)
+
+lint: deps all
+	$(LINT) --build-dir $(BUILD_DIR)
+
+format: deps
+	$(LINT) --format
+
+clean:
+	rm -rf $(BUILD_DIR)
+
+deps:
+	scripts/install-deps.sh
+
+# Built past the cache, which could hand back another clone's. ccache hashes
+# the empty .sum file in its place.
+precompiled-header: $(BUILD_DIR)/build.ninja
+	CCACHE_DISABLE=1 $(BUILD) --target tilejit_mlir_headers
+	find $(BUILD_DIR) -name '*.pch' -exec touch {}.sum ';'
+
+$(BUILD_DIR)/build.ninja: Makefile
+	cmake -S . -B $(BUILD_DIR) -G Ninja -DCMAKE_BUILD_TYPE=Release \
+	  -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22 \
+	  -DCMAKE_CXX_FLAGS_RELEASE='-O2 -DNDEBUG' \
+	  -DCMAKE_CXX_COMPILER_LAUNCHER=ccache

@@ -1,0 +1,83 @@
+#include "Tile/Syntax.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+/// Checks an access to elements of type `value` at `indexCount` indices.
+static LogicalResult verifyAccess(Operation *op, ViewType view,
+                                  size_t indexCount, Type value,
+                                  Value fill = {}) {
+  if (indexCount != view.getDims().size())
+    return op->emitOpError() << "expects " << view.getRank()
+                             << " indices, one for each axis of the view, but "
+                                "found "
+                             << indexCount;
+  for (Type type : {value, fill ? fill.getType() : value})
+    if (getElementType(type) != view.getElementType())
+      return op->emitOpError()
+             << "expects elements of the view's type " << view.getElementType()
+             << ", but found " << getElementType(type);
+  return success();
+}
+
+static LogicalResult verifyWindow(Operation *op, ViewType view,
+                                  ValueRange origin, Type window,
+                                  Value fill = {}) {
+  if (getDims(window).size() > view.getDims().size())
+    return op->emitOpError()
+           << "expects a window of at most " << view.getRank()
+           << " axes, but found " << formatDims(getDims(window));
+  return verifyAccess(op, view, origin.size(), window, fill);
+}
+
+static LogicalResult verifyScattered(Operation *op, ViewType view,
+                                     ValueRange coordinates, Type value,
+                                     Value fill = {}) {
+  for (Type type : coordinates.getTypes()) {
+    Type element = getElementType(type);
+    if (isa<FloatType>(element) || element.isInteger(1) ||
+        (type != element && withElementType(value, element) != type))
+      return op->emitOpError("expects each coordinate to be an integer, or a "
+                             "tile of them like ")
+             << value << ", but found " << type;
+  }
+  return verifyAccess(op, view, coordinates.size(), value, fill);
+}
+
+LogicalResult IteratorOp::verify() {
+  ViewType view = getView().getType();
+  if (std::optional<uint64_t> axis = getAxis();
+      axis && *axis >= view.getDims().size())
+    return emitOpError() << "expects an axis below " << view.getRank()
+                         << ", but found " << static_cast<int64_t>(*axis);
+  if (getStep() && !getAxis())
+    return emitOpError("has a step, but no axis to move along");
+  return verifyWindow(*this, view, getOrigin(), getType(), getFill());
+}
+
+LogicalResult LoadOp::verify() {
+  return verifyWindow(*this, getView().getType(), getOrigin(), getType(),
+                      getFill());
+}
+
+LogicalResult StoreOp::verify() {
+  return verifyWindow(*this, getView().getType(), getOrigin(),
+                      getValue().getType());
+}
+
+LogicalResult GatherOp::verify() {
+  return verifyScattered(*this, getView().getType(), getCoordinates(),
+                         getType(), getFill());
+}
+
+LogicalResult ScatterOp::verify() {
+  return verifyScattered(*this, getView().getType(), getCoordinates(),
+                         getValue().getType());
+}
+
+LogicalResult AtomicOp::verify() {
+  if (failed(verifyAtomic(*this, getKind(), getElementType(getType()))))
+    return failure();
+  return verifyScattered(*this, getView().getType(), getCoordinates(),
+                         getType());
+}

@@ -1,0 +1,218 @@
+// Iterators, and reading and writing views.
+
+include "Tile/Base.td"
+
+def Tile_IteratorOp : Tile_Op<"iterator", [Pure, AttrSizedOperandSegments]> {
+  let summary = "An iterator over windows of a view";
+  let description = [{
+    After `n` advances the window starts at `%origin`, moved by `n * step`
+    along one axis. Without `along` it never moves. The step is the window's
+    length unless one is given. A window may have fewer axes than its view; the
+    leading ones then have length 1.
+
+    Elements outside the view read as `%fill`, or as 0. `unchecked` promises
+    that there are none.
+
+    ```mlir
+    %rows = tile.iterator %x[%i, %i] along 0 : !tile.view<M x N x f32> -> !tile.iterator<8x32xf32>
+    ```
+  }];
+  let arguments = (ins Tile_ViewType:$view, Variadic<Index>:$origin,
+                       OptionalAttr<I64Attr>:$axis, Optional<Index>:$step,
+                       Optional<Tile_Scalar>:$fill, UnitAttr:$unchecked);
+  let results = (outs Tile_IteratorType:$result);
+  let assemblyFormat = [{
+    $view `[` $origin `]`
+    oilist(`along` $axis | `step` $step | `fill` $fill | `unchecked` $unchecked)
+    attr-dict `:` qualified(type($view)) `->` qualified(type($result))
+    `` custom<FillType>(ref($fill), ref(type($view)), type($fill))
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_AdvanceOp : Tile_Op<"advance", [
+    Pure, AllTypesMatch<["iterator", "result"]>]> {
+  let summary = "The iterator one step further";
+  let description = [{
+    ```mlir
+    %first = tile.iterator %x[%i, %i] along 0 : !tile.view<M x N x f32> -> !tile.iterator<8x32xf32>
+    %second = tile.advance %first : !tile.iterator<8x32xf32>
+    ```
+  }];
+  let arguments = (ins Tile_IteratorType:$iterator);
+  let results = (outs Tile_IteratorType:$result);
+  let assemblyFormat = "$iterator attr-dict `:` qualified(type($iterator))";
+}
+
+def Tile_LoadWindowOp : Tile_Op<"load_window", [
+    MemoryEffects<[MemRead]>,
+    TypesMatchWith<"the iterator's window is the tile", "result", "iterator",
+                   "::mlir::tile::getIteratorType($_self)">]> {
+  let summary = "Reads an iterator's current window";
+  let description = [{
+    ```mlir
+    %rows = tile.iterator %x[%i, %i] along 0 : !tile.view<M x N x f32> -> !tile.iterator<8x32xf32>
+    %window = tile.load_window %rows : !tile.tile<8x32xf32>
+    ```
+  }];
+  let arguments = (ins Tile_IteratorType:$iterator);
+  let results = (outs Tile_TileType:$result);
+  let assemblyFormat = "$iterator attr-dict `:` qualified(type($result))";
+}
+
+class Tile_IteratorQueryOp<string mnemonic> : Tile_Op<mnemonic, [Pure]> {
+  let arguments = (ins Tile_IteratorType:$iterator);
+  let results = (outs Index:$result);
+  let assemblyFormat = "$iterator attr-dict `:` qualified(type($iterator))";
+}
+
+def Tile_StepCountOp : Tile_IteratorQueryOp<"step_count"> {
+  let summary = "The steps left before the window's origin leaves the view";
+  let description = [{
+    `ceil((length - origin) / step)` along the iterator's axis. It is 0 past the
+    end or if the step is not positive, and 1 if the window never moves.
+
+    ```mlir
+    %rows = tile.iterator %x[%i, %i] along 0 : !tile.view<M x N x f32> -> !tile.iterator<8x32xf32>
+    %count = tile.step_count %rows : !tile.iterator<8x32xf32>
+    ```
+  }];
+}
+
+def Tile_LineSizeOp : Tile_IteratorQueryOp<"line_size"> {
+  let summary = "The elements in the widest access that the view allows";
+  let description = [{
+    The largest power of two that fits 16 bytes and divides the view's address,
+    the length of its contiguous axis and its other strides; otherwise 1. It is
+    fixed when the kernel is prepared.
+
+    ```mlir
+    %rows = tile.iterator %x[%i, %i] along 0 : !tile.view<M x N x f32> -> !tile.iterator<8x32xf32>
+    %width = tile.line_size %rows : !tile.iterator<8x32xf32>
+    ```
+  }];
+}
+
+def Tile_LoadOp : Tile_Op<"load", [AttrSizedOperandSegments]> {
+  let summary = "Reads a window of a view, or one element";
+  let description = [{
+    `result[x] = view[origin + x]`, with `%fill` and `unchecked` as for
+    `tile.iterator`.
+
+    Within a work tile, accesses through one view take effect in order. Two
+    views may overlap only if nothing is written there, or if each element is
+    stored from its own loaded value, as in place.
+
+    `{ahead}` marks a load in a loop that may be issued steps early.
+
+    ```mlir
+    %block = tile.load %x[%i, %i] : !tile.view<M x N x f32> -> !tile.tile<8x32xf32>
+    %corner = tile.load %x[%i, %i] : !tile.view<M x N x f32> -> f32
+    ```
+  }];
+  let arguments = (ins Arg<Tile_ViewType, "", [MemRead]>:$view,
+                       Variadic<Index>:$origin, Optional<Tile_Scalar>:$fill,
+                       UnitAttr:$unchecked, UnitAttr:$ahead);
+  let results = (outs Tile_Value:$result);
+  let assemblyFormat = [{
+    $view `[` $origin `]` oilist(`fill` $fill | `unchecked` $unchecked)
+    attr-dict `:` qualified(type($view)) `->` type($result)
+    `` custom<FillType>(ref($fill), ref(type($view)), type($fill))
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_StoreOp : Tile_Op<"store"> {
+  let summary = "Writes a window of a view, or one element";
+  let description = [{
+    `view[origin + x] = value[x]`. Elements outside the view are dropped;
+    `unchecked` promises that there are none.
+
+    ```mlir
+    %zeros = tile.constant 0 : !tile.tile<8x32xf32>
+    tile.store %zeros, %x[%i, %i] : !tile.tile<8x32xf32>, !tile.view<M x N x f32>
+    ```
+  }];
+  let arguments = (ins Tile_Value:$value,
+                       Arg<Tile_ViewType, "", [MemWrite]>:$view,
+                       Variadic<Index>:$origin, UnitAttr:$unchecked);
+  let assemblyFormat = [{
+    $value `,` $view `[` $origin `]` (`unchecked` $unchecked^)? attr-dict
+    `:` type($value) `,` qualified(type($view))
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_GatherOp : Tile_Op<"gather", [AttrSizedOperandSegments]> {
+  let summary = "Reads elements at any coordinates";
+  let description = [{
+    `result[x] = view[c0[x], c1[x], ...]`. Each coordinate is an integer scalar
+    or a tile of the result's shape. Elements outside the view read as `%fill`,
+    or as 0.
+
+    ```mlir
+    %at = tile.iota 0 : !tile.tile<32xi32>
+    %diagonal = tile.gather %x[%at, %at : !tile.tile<32xi32>, !tile.tile<32xi32>]
+        : !tile.view<M x N x f32> -> !tile.tile<32xf32>
+    ```
+  }];
+  let arguments = (ins Arg<Tile_ViewType, "", [MemRead]>:$view,
+                       Variadic<Tile_Value>:$coordinates,
+                       Optional<Tile_Scalar>:$fill);
+  let results = (outs Tile_TileType:$result);
+  let assemblyFormat = [{
+    $view `[` $coordinates `:` type($coordinates) `]` (`fill` $fill^)?
+    attr-dict `:` qualified(type($view)) `->` qualified(type($result))
+    `` custom<FillType>(ref($fill), ref(type($view)), type($fill))
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_ScatterOp : Tile_Op<"scatter"> {
+  let summary = "Writes elements at any coordinates";
+  let description = [{
+    `view[c0[x], c1[x], ...] = value[x]`, with coordinates as for `tile.gather`.
+    Elements outside the view are dropped, so a coordinate of -1 masks one. Of
+    several elements at one place, any one is stored.
+
+    ```mlir
+    %at = tile.iota 0 : !tile.tile<32xi32>
+    %ones = tile.constant 1 : !tile.tile<32xf32>
+    tile.scatter %ones, %x[%i, %at : index, !tile.tile<32xi32>]
+        : !tile.tile<32xf32>, !tile.view<M x N x f32>
+    ```
+  }];
+  let arguments = (ins Tile_TileType:$value,
+                       Arg<Tile_ViewType, "", [MemWrite]>:$view,
+                       Variadic<Tile_Value>:$coordinates);
+  let assemblyFormat = [{
+    $value `,` $view `[` $coordinates `:` type($coordinates) `]` attr-dict
+    `:` qualified(type($value)) `,` qualified(type($view))
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_AtomicOp : Tile_Op<"atomic", [AllTypesMatch<["value", "result"]>]> {
+  let summary = "Combines values into memory atomically";
+  let description = [{
+    Like `tile.scatter`, for a tile or a scalar, but combines each element with
+    what is there, and gives that old value, or 0 outside the view. The kinds
+    are `add`, `min` and `max` on `i32`, `i64`, `f32` and `f64`, and `and`, `or`
+    and `xor` on the integers. Their order is not fixed, so a sum of floats may
+    differ from run to run. They order no other accesses.
+
+    ```mlir
+    %one = tile.constant 1 : f32
+    %old = tile.atomic add %one, %x[%i, %i : index, index] : f32, !tile.view<M x N x f32>
+    ```
+  }];
+  let arguments = (ins Tile_Arithmetic:$kind, Tile_Value:$value,
+                       Arg<Tile_ViewType, "", [MemRead, MemWrite]>:$view,
+                       Variadic<Tile_Value>:$coordinates);
+  let results = (outs Tile_Value:$result);
+  let assemblyFormat = [{
+    $kind $value `,` $view `[` $coordinates `:` type($coordinates) `]` attr-dict
+    `:` type($value) `,` qualified(type($view))
+  }];
+  let hasVerifier = 1;
+}

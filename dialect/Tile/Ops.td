@@ -1,0 +1,6 @@
+include "Tile/StructureOps.td"
+include "Tile/MemoryOps.td"
+include "Tile/ElementwiseOps.td"
+include "Tile/ShapeOps.td"
+include "Tile/ScheduledOps.td"
+include "Tile/LaneOps.td"

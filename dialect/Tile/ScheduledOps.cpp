@@ -1,0 +1,129 @@
+// Verifiers of the scheduled and lane levels.
+
+#include "Tile/Syntax.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+LogicalResult StageOp::verify() {
+  if (!getBuffers().getDefiningOp<AllocSharedOp>())
+    return emitOpError("expects the result of a tile.alloc_shared");
+  return success();
+}
+
+LogicalResult StoreSharedOp::verify() {
+  TileType tile = getValue().getType();
+  SharedType buffer = getBuffer().getType();
+  if (tile.getDims() != buffer.getDims() ||
+      tile.getElementType() != buffer.getElementType())
+    return emitOpError() << "expects a buffer like " << tile << ", but found "
+                         << buffer;
+  return success();
+}
+
+LogicalResult TensorMapOp::verify() {
+  ViewType view = getView().getType();
+  int64_t axis = view.getContiguousAxis() - (view.getRank() - 2);
+  if (view.getRank() < 2 || view.getRank() > 5 || axis < 0 ||
+      view.getAlignBytes() != tilejit::kMaxAlignBytes ||
+      !getDataType(view.getElementType()))
+    return emitOpError("expects a view of 2 to 5 axes, aligned to 16 bytes and "
+                       "contiguous along one of the last two");
+  if (getLines() % 8 != 0 || getWidth() > 128 ||
+      !llvm::is_contained({32U, 64U, 128U},
+                          getWidth() * getByteWidth(view.getElementType())))
+    return emitOpError("expects a multiple of 8 lines, of 32, 64 or 128 bytes");
+  return success();
+}
+
+/// Checks that boxes of `map`, `copiers` at a time, fill `buffer` exactly.
+static LogicalResult verifyBoxes(Operation *op, Value map, ValueRange origin,
+                                 SharedType buffer, int64_t copiers) {
+  auto source = map.getDefiningOp<TensorMapOp>();
+  if (!source)
+    return op->emitOpError("expects the result of a tile.tensor_map");
+  ViewType view = source.getView().getType();
+  auto lines = static_cast<int64_t>(source.getLines());
+  auto width = static_cast<int64_t>(source.getWidth());
+  if (origin.size() != view.getDims().size() ||
+      view.getElementType() != buffer.getElementType() ||
+      buffer.getLayout().getSwizzle() == 0 || width != buffer.getPanelWidth() ||
+      buffer.getLineCount() % (lines * copiers) != 0)
+    return op->emitOpError() << "cannot fill " << buffer << " with boxes of "
+                             << lines << " lines of " << width << " from "
+                             << view << " at " << origin.size() << " indices";
+  return success();
+}
+
+LogicalResult CopyAsyncOp::verify() {
+  return verifyBoxes(*this, getMap(), getOrigin(), getBuffer().getType(),
+                     getMulticast() ? 2 : 1);
+}
+
+LogicalResult StoreAsyncOp::verify() {
+  return verifyBoxes(*this, getMap(), getOrigin(), getBuffers().getType(), 1);
+}
+
+static LogicalResult verifyLine(Operation *op, TypeRange types) {
+  if (types.empty() || !llvm::all_equal(types) || !getDataType(types.front()) ||
+      !llvm::isPowerOf2_64(types.size()) ||
+      std::ssize(types) * getByteWidth(types.front()) > tilejit::kMaxAlignBytes)
+    return op->emitOpError("expects values of one type that fill 1, 2, 4, 8 or "
+                           "16 bytes");
+  return success();
+}
+
+LogicalResult LaneLoadOp::verify() {
+  if (failed(verifyLine(*this, getResultTypes())))
+    return failure();
+  if (!getMask() != !getFill() ||
+      (getFill() && getFill().getType() != getType(0)))
+    return emitOpError("expects a mask and a fill of the results' type, or "
+                       "neither");
+  return success();
+}
+
+LogicalResult LaneStoreOp::verify() {
+  return verifyLine(*this, getValues().getTypes());
+}
+
+LogicalResult LaneAtomicOp::verify() {
+  if (getBase().getType().getIsShared())
+    return emitOpError("expects a pointer to global memory");
+  return verifyAtomic(*this, getKind(), getType());
+}
+
+LogicalResult InstructionOp::verify() {
+  if (getInPlace() &&
+      !llvm::equal(getInputs().take_front(getNumResults()).getTypes(),
+                   getResultTypes()))
+    return emitOpError("expects its first operands to have the results' types");
+  return success();
+}
+
+void InstructionOp::getEffects(
+    SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
+  if (getPure())
+    return;
+  effects.emplace_back(MemoryEffects::Read::get());
+  effects.emplace_back(MemoryEffects::Write::get());
+}
+
+static LogicalResult verifyRegisters(Operation *op, TileType tile,
+                                     TypeRange registers) {
+  if (!tile.getDistribution() ||
+      tile.getDistribution().getValue().getRegisterCount() !=
+          std::ssize(registers) ||
+      llvm::count(registers, tile.getElementType()) != std::ssize(registers))
+    return op->emitOpError("expects one element for each register of the "
+                           "tile's distribution");
+  return success();
+}
+
+LogicalResult UnpackOp::verify() {
+  return verifyRegisters(*this, getTile().getType(), getResultTypes());
+}
+
+LogicalResult PackOp::verify() {
+  return verifyRegisters(*this, getType(), getOperandTypes());
+}

@@ -1,0 +1,178 @@
+// The scheduled level: shared memory, barriers, copy engines and roles.
+
+include "Tile/Base.td"
+
+def Tile_AllocSharedOp : Tile_Op<"alloc_shared"> {
+  let summary = "Buffers in shared memory";
+  let description = [{
+    `count` buffers, of which the result is the first. They live until their
+    last use. `tile-allocate-shared` gives them a `tile.offset`.
+
+    ```mlir
+    %stages = tile.alloc_shared 4 : !tile.shared<64x64xf16, <contiguous = 1, swizzle = 128>>
+    ```
+  }];
+  let arguments = (ins
+    ConfinedAttr<I64Attr, [IntMinValue<1>, IntMaxValue<1024>]>:$count);
+  let results = (outs Res<Tile_SharedType, "", [MemAlloc]>:$result);
+  let assemblyFormat = "$count attr-dict `:` qualified(type($result))";
+}
+
+def Tile_StageOp : Tile_Op<"stage", [
+    Pure, AllTypesMatch<["buffers", "result"]>]> {
+  let summary = "One of the buffers of a `tile.alloc_shared`";
+  let arguments = (ins Tile_SharedType:$buffers, I32:$slot);
+  let results = (outs Tile_SharedType:$result);
+  let assemblyFormat = [{
+    $buffers `[` $slot `]` attr-dict `:` qualified(type($result))
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_StoreSharedOp : Tile_Op<"store_shared"> {
+  let summary = "Writes a tile to a shared buffer of its shape";
+  let arguments = (ins Tile_TileType:$value,
+                       Arg<Tile_SharedType, "", [MemWrite]>:$buffer);
+  let assemblyFormat = [{
+    $value `,` $buffer attr-dict
+    `:` qualified(type($value)) `,` qualified(type($buffer))
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_BarrierOp : Tile_Op<"barrier"> {
+  let summary = "Waits for all threads that compute";
+  let description = [{
+    Orders their accesses to shared memory, and with `global` to views too.
+  }];
+  let arguments = (ins UnitAttr:$global);
+  let assemblyFormat = "(`global` $global^)? attr-dict";
+}
+
+def Tile_RolesOp : Tile_Op<"roles", [
+    NoTerminator, NoRegionArguments, HasParent<"KernelOp">]> {
+  let summary = "Runs a producer beside the threads that compute";
+  let description = [{
+    The plan's subgroups run `consumer`. The workgroup has `extra_subgroups`
+    more, which run `producer`. That holds no tiles, and its `tile.for_tiles`,
+    with all that follows, is run by one thread.
+  }];
+  let arguments = (ins
+    ConfinedAttr<I64Attr, [IntMinValue<1>, IntMaxValue<4>]>:$extra_subgroups);
+  let regions = (region SizedRegion<1>:$producer, SizedRegion<1>:$consumer);
+  let assemblyFormat = [{
+    `extra_subgroups` $extra_subgroups `producer` $producer `consumer` $consumer
+    attr-dict
+  }];
+}
+
+def Tile_OwnsTileOp : Tile_Op<"owns_tile", [
+    MemoryEffects<[MemRead]>, HasParent<"ForTilesOp">]> {
+  let summary = "Whether this workgroup may write the work tile's results";
+  let description = [{
+    Workgroups in a cluster load for each other, so where an odd tile is left
+    both run it. This is false in one of them.
+  }];
+  let results = (outs I1:$result);
+  let assemblyFormat = "attr-dict";
+}
+
+def Tile_TensorMapOp : Tile_Op<"tensor_map", [Pure, HasParent<"KernelOp">]> {
+  let summary = "Describes a view to the copy engine";
+  let description = [{
+    One copy moves a box of the view's last two axes: `lines` lines of `width`
+    elements along the contiguous one, with a swizzle as wide as a line. Lines
+    of the view are lines of the buffer, whichever of its axes they run along.
+    The launch builds the map.
+  }];
+  let arguments = (ins Tile_ViewType:$view, 
+    ConfinedAttr<I64Attr, [IntMinValue<8>, IntMaxValue<256>]>:$lines,
+    I64Attr:$width);
+  let results = (outs Tile_TensorMapType:$result);
+  let assemblyFormat = [{
+    $view `lines` $lines `width` $width attr-dict `:` qualified(type($view))
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_RingOp : Tile_Op<"ring", [HasParent<"KernelOp">]> {
+  let summary = "A ring of slots between a producer and its consumers";
+  let description = [{
+    Each thread goes round the slots in order. A slot is free again when every
+    subgroup that computes, in the whole cluster, has released it.
+  }];
+  let arguments = (ins
+    ConfinedAttr<I64Attr, [IntMinValue<1>, IntMaxValue<32>]>:$slots);
+  let results = (outs Tile_RingType:$result);
+  let assemblyFormat = "$slots attr-dict";
+}
+
+def Tile_RingAcquireOp : Tile_Op<"ring_acquire"> {
+  let summary = "Waits for the next free slot, which `bytes` of copies will fill";
+  let arguments = (ins Tile_RingType:$ring, I64Attr:$bytes);
+  let results = (outs I32:$slot);
+  let assemblyFormat = "$ring `bytes` $bytes attr-dict";
+}
+
+def Tile_RingWaitOp : Tile_Op<"ring_wait"> {
+  let summary = "Waits for the next full slot";
+  let arguments = (ins Tile_RingType:$ring);
+  let results = (outs I32:$slot);
+  let assemblyFormat = "$ring attr-dict";
+}
+
+def Tile_RingReleaseOp : Tile_Op<"ring_release"> {
+  let summary = "Releases the oldest slot that this subgroup holds";
+  let arguments = (ins Tile_RingType:$ring);
+  let assemblyFormat = "$ring attr-dict";
+}
+
+def Tile_RingDrainOp : Tile_Op<"ring_drain"> {
+  let summary = "Waits until all slots are free";
+  let description = [{
+    A workgroup must not end while its neighbour may still signal it.
+  }];
+  let arguments = (ins Tile_RingType:$ring);
+  let assemblyFormat = "$ring attr-dict";
+}
+
+def Tile_CopyAsyncOp : Tile_Op<"copy_async"> {
+  let summary = "Starts a copy of a window into a slot's buffer";
+  let description = [{
+    Elements outside the view arrive as 0. With `multicast`, both workgroups of
+    a cluster name the same window, and each copies half of it to both.
+  }];
+  let arguments = (ins Tile_TensorMapType:$map, Variadic<Index>:$origin,
+                       Tile_SharedType:$buffer, Tile_RingType:$ring, I32:$slot,
+                       UnitAttr:$multicast);
+  let assemblyFormat = [{
+    $map `[` $origin `]` `to` $buffer `signal` $ring `[` $slot `]`
+    (`multicast` $multicast^)? attr-dict `:` qualified(type($buffer))
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_StoreAsyncOp : Tile_Op<"store_async"> {
+  let summary = "Stores a matrix result through the copy engine";
+  let description = [{
+    Each subgroup passes its part, a box at a time, through its own equal share
+    of `%buffers`. The writes are done when the kernel ends.
+  }];
+  let arguments = (ins Tile_TileType:$value, Tile_TensorMapType:$map,
+                       Variadic<Index>:$origin, Tile_SharedType:$buffers);
+  let assemblyFormat = [{
+    $value `,` $map `[` $origin `]` `through` $buffers attr-dict
+    `:` qualified(type($value)) `,` qualified(type($buffers))
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_MmaWaitOp : Tile_Op<"mma_wait", [AllTypesMatch<["value", "result"]>]> {
+  let summary = "Waits until at most `pending` asynchronous products are running";
+  let arguments = (ins Tile_TileType:$value,
+                       ConfinedAttr<I64Attr, [IntNonNegative]>:$pending);
+  let results = (outs Tile_TileType:$result);
+  let assemblyFormat = [{
+    $value `pending` $pending attr-dict `:` qualified(type($value))
+  }];
+}

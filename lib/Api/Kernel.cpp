@@ -1,0 +1,123 @@
+#include "Api/DeviceState.h"
+#include "Jit/Jit.h"
+
+using namespace tilejit;
+
+static Result<jit::Request> makeRequest(const KernelSource &source,
+                                        std::span<const Argument> arguments) {
+  jit::Request request{source.text, source.fileName, {source.parameters}};
+  request.bindings.assumesAligned = arguments.empty();
+  for (const Argument &argument : arguments) {
+    OperandType &operand = request.bindings.operands.emplace_back();
+    const auto *view = std::get_if<View>(&argument);
+    if (!view)
+      continue;
+    if (view->rank < 1 || view->rank > kMaxRank || view->type > DataType::F64)
+      return invalidArgument(
+          "argument {} must have 1 to {} axes and a known type, but "
+          "has {} axes and type number {}",
+          request.bindings.operands.size(), kMaxRank, view->rank,
+          static_cast<int>(view->type));
+    operand = {view->rank, view->type, OperandClass::of(*view)};
+  }
+  return request;
+}
+
+/// Lengths go before texts, so that no two requests share a key.
+static std::string getKey(const jit::Request &request) {
+  std::string key;
+  auto add = [&](std::string_view text) {
+    key += fmt::format("{}:{}", text.size(), text);
+  };
+  add(request.text);
+  add(request.fileName);
+  for (const auto &[name, value] : request.bindings.parameters) {
+    add(name);
+    add(value);
+  }
+  for (const auto &[rank, type, operandClass] : request.bindings.operands)
+    key += fmt::format("({} {} {})", rank, getName(type), operandClass.str());
+  return key;
+}
+
+/// What `build` makes of the best plan that the device can hold.
+template <typename Build>
+static std::invoke_result_t<Build, const Plan &>
+planAndBuild(const KernelSummary &summary, std::span<const Argument> arguments,
+             const DeviceDescription &device, const PlanOptions &options,
+             Build build) {
+  TILEJIT_ASSIGN(sizes, arguments.empty() ? summary.signature.getTypicalSizes()
+                                          : summary.signature.bind(arguments));
+  TILEJIT_ASSIGN(plans, makePlans(summary, sizes, device, options));
+  auto best = build(plans.front());
+  if (!best && best.error().code == ErrorCode::Unsupported)
+    for (const Plan &plan : std::span(plans).subspan(1))
+      if (auto smaller = build(plan))
+        return smaller;
+  return best;
+}
+
+Result<Module> tilejit::compile(const KernelSource &source,
+                                const DeviceDescription &device,
+                                std::span<const Argument> arguments,
+                                const PlanOptions &options) {
+  TILEJIT_ASSIGN(request, makeRequest(source, arguments));
+  TILEJIT_ASSIGN(summary, jit::summarize(request));
+  TILEJIT_ASSIGN(
+      artifact,
+      planAndBuild(summary, arguments, device, options, [&](const Plan &plan) {
+        return jit::compile(request, plan, device);
+      }));
+  return std::move(artifact.module);
+}
+
+Kernel::Kernel(Device device, std::shared_ptr<const Dispatcher> dispatcher)
+    : device(std::move(device)), dispatcher(std::move(dispatcher)) {}
+
+Result<Kernel> Kernel::prepare(const Device &device, const KernelSource &source,
+                               std::span<const Argument> arguments,
+                               const PlanOptions &options) {
+  DeviceState &state = *device.state;
+  const DeviceDescription &description = device.getDescription();
+  TILEJIT_ASSIGN(request, makeRequest(source, arguments));
+  std::string key = getKey(request);
+  TILEJIT_ASSIGN(summary, state.summaries.get(
+                              key, [&] { return jit::summarize(request); }));
+  auto load = [&](const Plan &plan) {
+    return state.kernels.get(
+        key + plan.str(summary),
+        [&]() -> Result<std::shared_ptr<const Dispatcher>> {
+          TILEJIT_ASSIGN(artifact, jit::compile(request, plan, description));
+          return Dispatcher::load(state.backend, std::move(artifact));
+        });
+  };
+  TILEJIT_ASSIGN(dispatcher,
+                 planAndBuild(summary, arguments, description, options, load));
+  return Kernel(device, dispatcher);
+}
+
+Result<size_t>
+Kernel::getWorkspaceBytes(std::span<const Argument> arguments) const {
+  return dispatcher->getWorkspaceBytes(arguments);
+}
+
+Status Kernel::launch(std::span<const Argument> arguments,
+                      const LaunchResources &resources) const {
+  return dispatcher->launch(arguments, resources);
+}
+
+Status Kernel::run(std::span<const Argument> arguments) const {
+  TILEJIT_ASSIGN(byteCount, getWorkspaceBytes(arguments));
+  TILEJIT_ASSIGN(workspace, device.allocate(byteCount));
+  TILEJIT_TRY(launch(arguments, {{}, workspace.data(), workspace.size()}));
+  return device.synchronize();
+}
+
+Result<std::vector<RowRange>>
+Kernel::getRowRanges(std::span<const Argument> arguments) const {
+  return dispatcher->getRowRanges(arguments);
+}
+
+const Module &Kernel::getModule() const {
+  return dispatcher->getArtifact().module;
+}

@@ -1,0 +1,3 @@
+tilejit_add_room(tilejit_jit HOLDS_IR
+  SOURCES Jit.cpp Pipelines.cpp Recipe.cpp Session.cpp Source.cpp
+  USES tilejit_ptx tilejit_spirv MLIRParser)

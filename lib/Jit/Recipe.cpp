@@ -1,0 +1,39 @@
+#include "Jit/Recipe.h"
+
+#include "Transforms/KernelQueries.h"
+#include "Transforms/Lanes/Function.h"
+#include "Transforms/Planning.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+FailureOr<tilejit::Entry> tile::getEntry(KernelOp kernel) {
+  LaunchShape shape = LaunchShape::get(kernel);
+  ForTilesOp work = getWorkLoop(kernel);
+  tilejit::Entry entry{
+      .name = getEntryName(kernel),
+      .workgroupSize = static_cast<int>(shape.threads),
+      .sharedBytes = shape.sharedBytes,
+      .clusterSize = static_cast<int>(shape.clusterSize),
+      .clusterAxis = static_cast<int>(work.getClusterAxis().value_or(0)),
+      .isPersistent = work.getPersistent(),
+      .startsEarly = shape.plan.getTarget() == tilejit::Target::Sm90a,
+      .arguments = getLaunchArguments(kernel)};
+  for (auto [extent, step] :
+       llvm::zip(work.getExtents(), getLengths(work.getSteps())))
+    entry.workAxes.push_back({getExtent(kernel, extent), step});
+  for (TensorMapOp map : kernel.getOps<TensorMapOp>())
+    entry.tensorMaps.push_back(
+        {static_cast<int>(cast<BlockArgument>(map.getView()).getArgNumber()),
+         static_cast<int>(map.getLines()), static_cast<int>(map.getWidth())});
+
+  if (entry.arguments.size() > tilejit::kMaxLaunchArguments ||
+      entry.tensorMaps.size() > tilejit::kMaxTensorMaps)
+    return emitBeyondDevice(kernel.getLoc())
+           << "the kernel takes " << entry.arguments.size()
+           << " addresses, strides, sizes and scalars and "
+           << entry.tensorMaps.size() << " tensor maps, but the limits are "
+           << tilejit::kMaxLaunchArguments << " and "
+           << tilejit::kMaxTensorMaps;
+  return entry;
+}

@@ -1,0 +1,104 @@
+#include "tilejit/Gemm.h"
+
+#include "Support/Errors.h"
+
+using namespace tilejit;
+
+using Arguments = std::array<Argument, 5>;
+
+static KernelSource getSource(const GemmOperands &operands) {
+  return {
+#include "Kernels/gemm.mlir.inc"
+      , "gemm.mlir", {{"READS_C", operands.beta != 0 ? "1" : "0"}}};
+}
+
+static Status check(const GemmOperands &operands) {
+  const auto &[a, b, c, alpha, beta] = operands;
+  for (auto [name, view] :
+       {std::pair("A", &a), std::pair("B", &b), std::pair("C", &c)}) {
+    if (view->rank != 2)
+      return invalidArgument("{} must be a matrix, but has {} axes", name,
+                             view->rank);
+    if (view->type != DataType::F16 && view->type != DataType::BF16 &&
+        view->type != DataType::F32)
+      return invalidArgument("{} must hold f16, bf16 or f32, but holds {}",
+                             name, getName(view->type));
+  }
+  if (a.type != b.type)
+    return invalidArgument("A holds {}, but B holds {}", getName(a.type),
+                           getName(b.type));
+  if (a.shape[1] != b.shape[0] || a.shape[0] != c.shape[0] ||
+      b.shape[1] != c.shape[1])
+    return invalidArgument(
+        "expected A [M, K], B [K, N] and C [M, N], but A is {}x{}, B "
+        "is {}x{} and C is {}x{}",
+        a.shape[0], a.shape[1], b.shape[0], b.shape[1], c.shape[0], c.shape[1]);
+  if (c.data && a.shape[1] > 0 && (c.data == a.data || c.data == b.data))
+    return invalidArgument("C must not overlap A or B");
+  return Success();
+}
+
+/// Results are stored fastest along rows, and C^T = B^T A^T.
+static bool hasColumnMajorResult(const GemmOperands &operands) {
+  return operands.c.strides[0] == 1 && operands.c.strides[1] != 1;
+}
+
+static Result<Arguments> getArguments(const GemmOperands &operands,
+                                      bool isTransposed) {
+  TILEJIT_TRY(check(operands));
+  const auto &[a, b, c, alpha, beta] = operands;
+  if (isTransposed)
+    return Arguments{b.transposed(), a.transposed(), c.transposed(), alpha,
+                     beta};
+  return Arguments{a, b, c, alpha, beta};
+}
+
+Gemm::Gemm(Kernel kernel, const GemmOperands &operands)
+    : kernel(std::move(kernel)), readsC(operands.beta != 0),
+      isTransposed(hasColumnMajorResult(operands)) {}
+
+Result<Gemm> Gemm::prepare(const Device &device, const GemmOperands &operands,
+                           const PlanOptions &options) {
+  TILEJIT_ASSIGN(arguments,
+                 getArguments(operands, hasColumnMajorResult(operands)));
+  TILEJIT_ASSIGN(
+      kernel, Kernel::prepare(device, getSource(operands), arguments, options));
+  return Gemm(std::move(kernel), operands);
+}
+
+Result<Module> Gemm::compile(const DeviceDescription &device,
+                             const GemmOperands &operands,
+                             const PlanOptions &options) {
+  TILEJIT_ASSIGN(arguments,
+                 getArguments(operands, hasColumnMajorResult(operands)));
+  return tilejit::compile(getSource(operands), device, arguments, options);
+}
+
+Result<std::array<Argument, 5>> Gemm::bind(const GemmOperands &operands) const {
+  if (operands.beta != 0 && !readsC)
+    return invalidArgument(
+        "the GEMM was prepared with beta = 0, but beta is {}", operands.beta);
+  return getArguments(operands, isTransposed);
+}
+
+Result<size_t> Gemm::getWorkspaceBytes(const GemmOperands &operands) const {
+  TILEJIT_ASSIGN(arguments, getArguments(operands, isTransposed));
+  return kernel.getWorkspaceBytes(arguments);
+}
+
+Status Gemm::launch(const GemmOperands &operands,
+                    const LaunchResources &resources) const {
+  TILEJIT_ASSIGN(arguments, bind(operands));
+  return kernel.launch(arguments, resources);
+}
+
+Status Gemm::run(const GemmOperands &operands) const {
+  TILEJIT_ASSIGN(arguments, bind(operands));
+  return kernel.run(arguments);
+}
+
+Result<std::vector<RowRange>>
+Gemm::getRowRanges(const GemmOperands &operands) const {
+  TILEJIT_ASSIGN(arguments, getArguments(operands, isTransposed));
+  return kernel.getRowRanges(arguments);
+}

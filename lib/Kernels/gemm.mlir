@@ -1,0 +1,50 @@
+// C = alpha * A B + beta * C, for any sizes, strides and alignment.
+
+!A = !tile.view<M x K x T>
+!B = !tile.view<K x N x T>
+!C = !tile.view<M x N x O>
+!As = !tile.iterator<BM x BK x T>
+!Bs = !tile.iterator<BK x BN x T>
+!Left = !tile.tile<BM x BK x T>
+!Right = !tile.tile<BK x BN x T>
+!Sum = !tile.tile<BM x BN x f32>
+!Out = !tile.tile<BM x BN x O>
+
+tile.kernel @gemm<T: type, O: type, READS_C: int = 0, BM: int, BN: int, BK: int,
+                  M: size, N: size, K: size>(
+    %a: !A, %b: !B, %c: !C, %alpha: f32, %beta: f32) {
+  tile.for_tiles (%m, %n) over [M, N] step [BM, BN] {
+    %first = tile.constant 0 : index
+    %as = tile.iterator %a[%m, %first] along 1 : !A -> !As
+    %bs = tile.iterator %b[%first, %n] along 0 : !B -> !Bs
+    %zeros = tile.constant 0 : !Sum
+    %sum = tile.fold (%ai = %as : !As, %bi = %bs : !Bs) init (%acc = %zeros : !Sum) {
+      %left = tile.load_window %ai : !Left
+      %right = tile.load_window %bi : !Right
+      %next = tile.mma %left, %right, %acc : !Left, !Right, !Sum
+      tile.yield %next : !Sum
+    } merge (%p, %q) {
+      %both = tile.add %p, %q : !Sum
+      tile.yield %both : !Sum
+    }
+
+    %alphas = tile.splat %alpha : !Sum
+    %scaled = tile.mul %sum, %alphas : !Sum
+    // C may hold anything, NaN too, when beta is 0.
+    %zero = tile.constant 0 : f32
+    %nonzero = tile.compare ne %beta, %zero : f32
+    %allowed = tile.constant READS_C : i1
+    %reads = tile.and %nonzero, %allowed : i1
+    %total = scf.if %reads -> !Sum {
+      %old = tile.load %c[%m, %n] : !C -> !Out
+      %wide = tile.convert %old : !Out to !Sum
+      %betas = tile.splat %beta : !Sum
+      %added = tile.fma %betas, %wide, %scaled : !Sum
+      scf.yield %added : !Sum
+    } else {
+      scf.yield %scaled : !Sum
+    }
+    %out = tile.convert %total : !Sum to !Out
+    tile.store %out, %c[%m, %n] : !Out, !C
+  }
+}

@@ -1,0 +1,84 @@
+// All that the planner knows of a kernel.
+
+#ifndef TILEJIT_PLAN_KERNELSUMMARY_H
+#define TILEJIT_PLAN_KERNELSUMMARY_H
+
+#include "Plan/Signature.h"
+
+#include <map>
+#include <optional>
+
+namespace tilejit {
+
+using Lengths = std::map<std::string, int64_t>;
+
+/// What the compiler is told of one argument.
+struct OperandType {
+  /// -1 for a scalar.
+  int rank = -1;
+  DataType type = DataType::F32;
+  OperandClass operandClass;
+};
+
+/// What a kernel is specialised for.
+struct Bindings {
+  std::map<std::string, std::string> parameters;
+  /// One for each argument, or none.
+  std::vector<OperandType> operands;
+  /// With no operands: views are row-major and aligned to 16 bytes.
+  bool assumesAligned = false;
+};
+
+/// A tile's length along one axis: a number, or a parameter left to the plan.
+struct TileLength {
+  std::string parameter;
+  int64_t constant = 0;
+
+  bool isFree() const { return !parameter.empty(); }
+  /// A parameter that is not yet chosen counts as 1.
+  int64_t get(const Lengths &lengths) const {
+    auto found = lengths.find(parameter);
+    return !isFree() ? constant : found == lengths.end() ? 1 : found->second;
+  }
+};
+
+/// A loop that walks `extent` in steps.
+struct LoopSummary {
+  Extent extent;
+  TileLength step;
+};
+
+/// The kernel's first matrix product.
+struct ProductSummary {
+  TileLength m, n, k;
+  DataType operandType = DataType::F32;
+  DataType sumType = DataType::F32;
+  /// Both operands come straight from iterators over 16-byte-aligned views.
+  bool isStreamed = false;
+  /// For each operand, a work axis that its origin does not depend on, or -1.
+  std::array<int, 2> sharedAlong{-1, -1};
+};
+
+struct FreeLength {
+  std::string name;
+  /// It must be no less than this.
+  std::optional<Extent> covers;
+};
+
+struct KernelSummary {
+  Signature signature;
+  std::vector<FreeLength> freeLengths;
+  std::vector<LoopSummary> workAxes;
+  /// The reduction loop, if there is one that may be split.
+  std::optional<LoopSummary> reduction;
+  std::optional<ProductSummary> product;
+  std::vector<std::vector<TileLength>> tileShapes;
+  /// A workgroup's size is a multiple of this, for the source's distributions.
+  int64_t threadMultiple = 1;
+  /// The width of the narrowest element that the kernel loads.
+  int64_t elementBytes = 4;
+};
+
+} // namespace tilejit
+
+#endif // TILEJIT_PLAN_KERNELSUMMARY_H

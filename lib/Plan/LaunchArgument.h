@@ -1,0 +1,34 @@
+#ifndef TILEJIT_PLAN_LAUNCHARGUMENT_H
+#define TILEJIT_PLAN_LAUNCHARGUMENT_H
+
+#include <cstdint>
+
+namespace tilejit {
+
+/// One value that an entry point takes.
+struct LaunchArgument {
+  enum class Kind : uint8_t {
+    /// The address of view `index`.
+    Pointer,
+    /// i64: the stride of view `index` along `axis`.
+    Stride,
+    /// Scalar parameter `index`, in its own type.
+    Scalar,
+    /// i64: run-time size `index`.
+    Size,
+    /// i32: where this sub-device's share of work axis `axis` starts, in tiles.
+    FirstTile,
+    /// i32: the length of that share.
+    TileCount,
+    /// 128 bytes: the entry's tensor map `index`.
+    TensorMap,
+  };
+  Kind kind = Kind::Pointer;
+  int index = 0;
+  int axis = 0;
+  bool operator==(const LaunchArgument &) const = default;
+};
+
+} // namespace tilejit
+
+#endif // TILEJIT_PLAN_LAUNCHARGUMENT_H

@@ -1,0 +1,48 @@
+#ifndef TILEJIT_PLAN_PLAN_H
+#define TILEJIT_PLAN_PLAN_H
+
+#include "Plan/KernelSummary.h"
+#include "tilejit/Kernel.h"
+
+namespace tilejit {
+
+inline constexpr int kMaxSplits = 1024;
+inline constexpr int kMaxStages = 32;
+inline constexpr int64_t kMaxTileElements = int64_t{1} << 18;
+
+/// Every choice that shapes the code. PlanOptions explains the fields.
+struct Plan {
+  std::optional<TileShape> tile;
+  int splits = 1;
+  int subgroups = 1;
+  int stages = 1;
+  int clusterSize = 1;
+  int clusterAxis = 0;
+  int groupRows = 1;
+  /// Values for all of the summary's free lengths.
+  Lengths lengths;
+
+  /// What parsePlanOptions reads.
+  std::string str(const KernelSummary &summary) const;
+};
+
+Status checkPlanOptions(const PlanOptions &options);
+
+/// The best plan, then a few that ask less of shared memory, for a kernel that
+/// turns out to need more of it than its summary shows.
+Result<std::vector<Plan>> makePlans(const KernelSummary &summary,
+                                    const Sizes &sizes,
+                                    const DeviceDescription &device,
+                                    const PlanOptions &options);
+
+/// The 32-bit registers that a lane may use in a workgroup of `threads`.
+int64_t getRegisterLimit(Target target, int64_t threads);
+
+/// On sm_90a a result leaves through buffers of this size, 16 rows of 128
+/// bytes, of which each subgroup fills one while the other drains.
+inline constexpr int64_t kStoreBufferBytes = 2048;
+inline constexpr int64_t kStoreBuffers = 2;
+
+} // namespace tilejit
+
+#endif // TILEJIT_PLAN_PLAN_H

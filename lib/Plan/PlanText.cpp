@@ -1,0 +1,137 @@
+// Plans to and from text, and the limits on what a user may pin.
+
+#include "Plan/Plan.h"
+#include "Support/Errors.h"
+
+#include <algorithm>
+#include <charconv>
+
+using namespace tilejit;
+
+namespace {
+
+struct Field {
+  std::string_view name;
+  int Plan::*chosen;
+  std::optional<int> PlanOptions::*pinned;
+  int least;
+  int most;
+};
+
+constexpr std::array<Field, 6> kFields{{
+    {"splits", &Plan::splits, &PlanOptions::splits, 1, kMaxSplits},
+    {"subgroups", &Plan::subgroups, &PlanOptions::subgroups, 1, 64},
+    {"stages", &Plan::stages, &PlanOptions::stages, 1, kMaxStages},
+    {"cluster", &Plan::clusterSize, &PlanOptions::clusterSize, 1, 2},
+    {"cluster-axis", &Plan::clusterAxis, &PlanOptions::clusterAxis, 0,
+     kMaxWorkAxes - 1},
+    {"group-rows", &Plan::groupRows, &PlanOptions::groupRows, 1, 1024},
+}};
+
+} // namespace
+
+static std::optional<int> parseNumber(std::string_view text) {
+  int number = 0;
+  const char *last = text.data() + text.size();
+  auto [end, status] = std::from_chars(text.data(), last, number);
+  if (status != std::errc() || end != last)
+    return std::nullopt;
+  return number;
+}
+
+/// Removes and returns the text up to the first of `separators`.
+static std::string_view takeWord(std::string_view &text,
+                                 std::string_view separators) {
+  std::string_view word = text.substr(0, text.find_first_of(separators));
+  text.remove_prefix(std::min(word.size() + 1, text.size()));
+  return word;
+}
+
+static Status checkTileShape(TileShape tile) {
+  auto [m, n, k] = tile;
+  if (std::min({m, n, k}) < 1)
+    return invalidArgument("the tile shape {}x{}x{} must have positive lengths",
+                           m, n, k);
+  if (std::max({int64_t{m} * n, int64_t{m} * k, int64_t{n} * k}) >
+      kMaxTileElements)
+    return makeError(ErrorCode::Unsupported,
+                     "the tile shape {}x{}x{} exceeds the limit of {} elements "
+                     "in a tile",
+                     m, n, k, kMaxTileElements);
+  return Success();
+}
+
+Result<TileShape> tilejit::parseTileShape(std::string_view text) {
+  std::string_view rest = text;
+  std::optional<int> m = parseNumber(takeWord(rest, "x"));
+  std::optional<int> n = parseNumber(takeWord(rest, "x"));
+  std::optional<int> k = parseNumber(rest);
+  if (!m || !n || !k)
+    return invalidArgument("expected a tile shape MxNxK, such as 128x128x32, "
+                           "but found '{}'",
+                           text);
+  TileShape tile{*m, *n, *k};
+  TILEJIT_TRY(checkTileShape(tile));
+  return tile;
+}
+
+Status tilejit::checkPlanOptions(const PlanOptions &options) {
+  if (options.tile)
+    TILEJIT_TRY(checkTileShape(*options.tile));
+  for (const Field &field : kFields)
+    if (auto value = options.*field.pinned;
+        value && (*value < field.least || *value > field.most))
+      return invalidArgument("{} must be from {} to {}, but is {}", field.name,
+                             field.least, field.most, *value);
+  for (const auto &[name, length] : options.lengths)
+    if (length < 1 || length > kMaxTileElements)
+      return invalidArgument("{} must be from 1 to {}, but is {}", name,
+                             kMaxTileElements, length);
+  return Success();
+}
+
+Result<PlanOptions> tilejit::parsePlanOptions(std::string_view text) {
+  PlanOptions options;
+  while (!text.empty()) {
+    std::string_view word = takeWord(text, " ,\t\r\n");
+    if (word.empty())
+      continue;
+    std::string_view value = word;
+    std::string_view key = takeWord(value, "=");
+    if (key == "tile") {
+      TILEJIT_ASSIGN(tile, parseTileShape(value));
+      options.tile = tile;
+      continue;
+    }
+    std::optional<int> number = parseNumber(value);
+    if (!number)
+      return invalidArgument("expected NAME=NUMBER in a plan, but found '{}'",
+                             word);
+    const auto *field =
+        std::find_if(kFields.begin(), kFields.end(),
+                     [&](const Field &field) { return field.name == key; });
+    if (field != kFields.end())
+      options.*field->pinned = number;
+    else
+      options.lengths[std::string(key)] = *number;
+  }
+  TILEJIT_TRY(checkPlanOptions(options));
+  return options;
+}
+
+std::string Plan::str(const KernelSummary &summary) const {
+  std::string text;
+  Lengths others = lengths;
+  if (tile && summary.product) {
+    text = fmt::format("tile={}x{}x{} ", tile->m, tile->n, tile->k);
+    for (const TileLength &length :
+         {summary.product->m, summary.product->n, summary.product->k})
+      others.erase(length.parameter);
+  }
+  for (const auto &[name, length] : others)
+    text += fmt::format("{}={} ", name, length);
+  for (const Field &field : kFields)
+    text += fmt::format("{}={} ", field.name, this->*field.chosen);
+  text.pop_back();
+  return text;
+}

@@ -1,0 +1,35 @@
+// The two halves of the planner.
+
+#ifndef TILEJIT_PLAN_PLANNER_H
+#define TILEJIT_PLAN_PLANNER_H
+
+#include "Plan/Plan.h"
+
+namespace tilejit {
+
+struct Problem {
+  const KernelSummary &summary;
+  const Sizes &sizes;
+  const DeviceDescription &device;
+  const PlanOptions &options;
+
+  /// The number of work tiles along each axis, at least 1.
+  std::vector<int64_t> getTileCounts(const Lengths &lengths) const;
+  /// The steps of the reduction loop; 1 if there is none.
+  int64_t getStepCount(const Lengths &lengths) const;
+  /// `wanted`, unless the options or the source's distributions decide.
+  int getSubgroups(int64_t wanted) const;
+};
+
+/// Completes `plan` for a kernel built around a matrix product, leaving the
+/// product `sharedBytes` of shared memory.
+Result<Plan> planProduct(const Problem &problem, const ProductSummary &product,
+                         const Plan &plan, int64_t sharedBytes);
+
+/// Completes `plan` for a kernel whose speed is that of memory, with tiles of
+/// about `tileBytes`.
+Plan planMemoryBound(const Problem &problem, Plan plan, int64_t tileBytes);
+
+} // namespace tilejit
+
+#endif // TILEJIT_PLAN_PLANNER_H

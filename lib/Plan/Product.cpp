@@ -1,0 +1,288 @@
+// Plans for kernels built around a matrix product. Every candidate tile shape,
+// split count and cluster gets a time in clocks, and the least wins.
+
+#include "Plan/Planner.h"
+#include "Support/Arithmetic.h"
+#include "Support/Errors.h"
+
+#include <algorithm>
+#include <cmath>
+
+using namespace tilejit;
+
+namespace {
+
+/// One way to multiply, and the tiles that suit it.
+struct Engine {
+  std::vector<int> rows;
+  std::vector<int> columns;
+  int depth;
+  /// The largest result tile that fits the registers.
+  int64_t mostElements;
+  /// A subgroup's usual share of the result tile.
+  int64_t elementsPerSubgroup;
+  /// Multiply-adds of one compute unit.
+  double productsPerClock;
+  /// The rows of one instruction when subgroups multiply in fours, else 0.
+  int groupRows = 0;
+  /// Whether a copy engine fills a ring of stages.
+  bool hasRing = false;
+};
+
+// These are an H100's figures. Only their ratios matter, and those are alike on
+// other GPUs.
+constexpr double kLoadBytesPerClock = 64;      // Into one compute unit.
+constexpr double kCacheBytesPerClock = 32;     // For each, when none share.
+constexpr double kMemoryBytesPerClock = 13;    // Likewise, from DRAM.
+constexpr double kSharedBytesPerClock = 128;   // Out of shared memory.
+constexpr double kStoredElementsPerClock = 16; // Out of one compute unit.
+constexpr double kTileClocks = 600;            // To start and finish a tile.
+constexpr double kStepClocks = 100;            // The least that a step takes.
+constexpr double kLaunchClocks = 4000;         // For the merge's launch.
+// The cache already serves neighbours' equal requests once, so a cluster saves
+// only a little power, and its workgroups wait for each other.
+constexpr double kClusterStepFactor = 0.996;
+constexpr double kClusterClocks = 700;
+
+class ProductPlanner {
+public:
+  ProductPlanner(const Problem &problem, const ProductSummary &product,
+                 int64_t sharedBytes);
+  Result<Plan> choose(const Plan &pinned) const;
+
+private:
+  Result<std::vector<TileShape>> getTileShapes(const Lengths &pinned) const;
+  Plan fitTile(Plan plan, TileShape tile) const;
+  std::vector<Plan> getVariants(const Plan &plan) const;
+  double estimateClocks(const Plan &plan, TileShape tile) const;
+  int64_t getStageBytes(TileShape tile) const {
+    return int64_t{tile.m + tile.n} * tile.k * operandBytes;
+  }
+
+  const Problem &problem;
+  const ProductSummary &product;
+  int64_t sharedBytes;
+  int64_t operandBytes;
+  Engine engine;
+};
+
+} // namespace
+
+static Engine getEngine(Target target, const ProductSummary &product) {
+  bool isHalf = product.sumType == DataType::F32 &&
+                (product.operandType == DataType::F16 ||
+                 product.operandType == DataType::BF16);
+  int64_t words = getByteWidth(product.sumType) / 4;
+  if (target == Target::Spirv)
+    return {{8, 16, 32, 64}, {16, 32, 64}, 16, 4096 / words, 512, 128};
+  if (!isHalf)
+    return {{16, 32, 64, 128}, {32, 64, 128}, 16, 16384 / words, 1024, 128};
+  if (target == Target::Sm80)
+    return {{16, 32, 64, 128}, {32, 64, 128}, 32, 16384, 2048, 1024};
+  if (!product.isStreamed)
+    return {{64, 128}, {32, 64, 128}, 32, 16384, 2048, 2048, 64};
+  return {{64, 128, 256},
+          {32, 64, 96, 128, 192, 256},
+          64,
+          32768,
+          4096,
+          2048,
+          64,
+          true};
+}
+
+ProductPlanner::ProductPlanner(const Problem &problem,
+                               const ProductSummary &product,
+                               int64_t sharedBytes)
+    : problem(problem), product(product), sharedBytes(sharedBytes),
+      operandBytes(getByteWidth(product.operandType)),
+      engine(getEngine(problem.device.target, product)) {}
+
+Result<std::vector<TileShape>>
+ProductPlanner::getTileShapes(const Lengths &pinned) const {
+  std::array<const TileLength *, 3> lengths{&product.m, &product.n, &product.k};
+  std::array<std::vector<int>, 3> choices{
+      engine.rows, engine.columns, {engine.depth}};
+  const std::optional<TileShape> &given = problem.options.tile;
+  if (given)
+    choices = {{{given->m}, {given->n}, {given->k}}};
+  for (int axis = 0; axis < 3; ++axis) {
+    if (lengths[axis]->isFree() && !pinned.contains(lengths[axis]->parameter))
+      continue;
+    int64_t fixed = lengths[axis]->get(pinned);
+    if (given && choices[axis][0] != fixed)
+      return invalidArgument("the tile shape has {} = {}, but the kernel fixes "
+                             "it at {}",
+                             "MNK"[axis], choices[axis][0], fixed);
+    choices[axis] = {static_cast<int>(std::min(fixed, kMaxTileElements))};
+  }
+
+  // One parameter may be the length of several axes, and then the first
+  // decides.
+  std::vector<TileShape> tiles;
+  for (int m : choices[0]) {
+    for (int n : choices[1]) {
+      std::array<int, 3> tile{m, n, choices[2][0]};
+      for (int axis : {1, 2})
+        for (int before = 0; before < axis; ++before)
+          if (lengths[axis]->isFree() &&
+              lengths[axis]->parameter == lengths[before]->parameter)
+            tile[axis] = tile[before];
+      tiles.push_back({tile[0], tile[1], tile[2]});
+    }
+  }
+  if (given && tiles.front() != *given)
+    return invalidArgument("the tile shape gives two values to one parameter "
+                           "of the kernel");
+  return tiles;
+}
+
+Plan ProductPlanner::fitTile(Plan plan, TileShape tile) const {
+  plan.tile = tile;
+  for (auto [length, value] :
+       {std::pair(&product.m, tile.m), std::pair(&product.n, tile.n),
+        std::pair(&product.k, tile.k)})
+    if (length->isFree())
+      plan.lengths[length->parameter] = value;
+  // Other axes of the work loop, such as a batch, go one at a time.
+  for (const LoopSummary &axis : problem.summary.workAxes)
+    if (axis.step.isFree())
+      plan.lengths.try_emplace(axis.step.parameter, 1);
+
+  int64_t elements = int64_t{tile.m} * tile.n;
+  bool multipliesInFours = engine.groupRows > 0 &&
+                           tile.m % engine.groupRows == 0 && tile.n % 8 == 0 &&
+                           tile.k % 16 == 0;
+  int64_t subgroups = 1;
+  if (multipliesInFours) {
+    int64_t blocks = tile.m / engine.groupRows;
+    subgroups = 4 * (blocks % 2 == 0 ? 2 : blocks == 3 ? 3 : 1);
+  } else {
+    int64_t share = std::min<int64_t>(engine.elementsPerSubgroup, 2048);
+    while (subgroups < 8 && elements > subgroups * share / 2)
+      subgroups *= 2;
+    while (elements > subgroups * share * 2)
+      subgroups *= 2;
+  }
+  plan.subgroups = problem.getSubgroups(subgroups);
+
+  // Without a ring, a second stage is held in registers.
+  int64_t stages = problem.device.target == Target::Spirv ? 1 : 2;
+  if (engine.hasRing) {
+    constexpr int64_t kBarrierBytes = 1024;
+    constexpr int64_t kMostUsefulStages = 8;
+    int64_t room = sharedBytes - kBarrierBytes -
+                   plan.subgroups * kStoreBuffers * kStoreBufferBytes;
+    stages =
+        std::clamp<int64_t>(room / getStageBytes(tile), 2, kMostUsefulStages);
+  }
+  plan.stages = problem.options.stages.value_or(stages);
+
+  // Tiles that run together share most in the cache when they form a square.
+  double together = problem.device.wholeComputeUnits;
+  double rows = std::sqrt(together * tile.n / tile.m);
+  plan.groupRows = problem.options.groupRows.value_or(
+      1 << std::clamp(std::ilogb(rows * std::sqrt(2)), 0, 5));
+  return plan;
+}
+
+std::vector<Plan> ProductPlanner::getVariants(const Plan &plan) const {
+  const PlanOptions &options = problem.options;
+  constexpr int64_t kLeastSteps = 4;
+  constexpr int kMostChosenSplits = 64;
+  std::vector<int> splitCounts{options.splits.value_or(1)};
+  int64_t steps = problem.getStepCount(plan.lengths);
+  while (!options.splits && splitCounts.back() < kMostChosenSplits &&
+         2 * kLeastSteps * splitCounts.back() <= steps)
+    splitCounts.push_back(2 * splitCounts.back());
+
+  std::vector<std::pair<int, int>> clusters;
+  if (engine.hasRing && options.clusterSize != 1)
+    for (int axis : product.sharedAlong)
+      if (axis >= 0 && options.clusterAxis.value_or(axis) == axis)
+        clusters.emplace_back(2, axis);
+  if (options.clusterSize != 2 || clusters.empty())
+    clusters.emplace(clusters.begin(), 1, 0);
+
+  std::vector<Plan> variants;
+  for (int splits : splitCounts) {
+    for (auto [size, axis] : clusters) {
+      variants.push_back(plan);
+      variants.back().splits = splits;
+      variants.back().clusterSize = size;
+      variants.back().clusterAxis = axis;
+    }
+  }
+  return variants;
+}
+
+double ProductPlanner::estimateClocks(const Plan &plan, TileShape tile) const {
+  double m = tile.m;
+  double n = tile.n;
+  double rowBytes = static_cast<double>(tile.k * operandBytes);
+  double units = problem.device.wholeComputeUnits;
+
+  std::vector<int64_t> counts = problem.getTileCounts(plan.lengths);
+  double leftCount = 1;
+  double rightCount = 1;
+  double tiles = 1;
+  for (int axis = 0; axis < std::ssize(counts); ++axis) {
+    auto count = static_cast<double>(counts[axis]);
+    leftCount *= axis == product.sharedAlong[0] ? 1 : count;
+    rightCount *= axis == product.sharedAlong[1] ? 1 : count;
+    tiles *= static_cast<double>(
+        roundUp(counts[axis], axis == plan.clusterAxis ? plan.clusterSize : 1));
+  }
+  double workers = tiles * plan.splits;
+  double waves = std::ceil(workers / units);
+  int64_t allSteps = problem.getStepCount(plan.lengths);
+  auto steps = static_cast<double>(ceilDiv(allSteps, plan.splits));
+
+  double multiply = m * n * tile.k / engine.productsPerClock;
+  double load = (m + n) * rowBytes / kLoadBytesPerClock;
+  double read = engine.groupRows == 0
+                    ? 0
+                    : std::ceil(m / engine.groupRows) * (engine.groupRows + n) *
+                          rowBytes / kSharedBytesPerClock;
+  // Loads never hide entirely, and those through registers hardly at all.
+  double step = std::max({multiply, load, read, kStepClocks}) +
+                (engine.hasRing ? 0.1 : 1.0) * load;
+  double finish = kTileClocks + m * n / kStoredElementsPerClock;
+  double memory = (leftCount * m + rightCount * n) * rowBytes *
+                  static_cast<double>(allSteps) / units / kMemoryBytesPerClock;
+  double clocks = std::max(waves * (steps * step + finish), memory + finish);
+  if (plan.clusterSize > 1)
+    clocks = clocks * kClusterStepFactor + kClusterClocks;
+  if (plan.splits == 1)
+    return clocks;
+  double partialClocks = m * n * 4 / kCacheBytesPerClock + kTileClocks;
+  return clocks + kLaunchClocks + waves * partialClocks +
+         std::ceil(tiles / units) * plan.splits * partialClocks;
+}
+
+Result<Plan> ProductPlanner::choose(const Plan &pinned) const {
+  TILEJIT_ASSIGN(tiles, getTileShapes(pinned.lengths));
+  Plan best;
+  // A tile that does not fit is a last resort; the compiler refuses it.
+  std::pair<bool, double> least{true, INFINITY};
+  for (TileShape tile : tiles) {
+    Plan fitted = fitTile(pinned, tile);
+    bool isTooLarge =
+        int64_t{tile.m} * tile.n > engine.mostElements ||
+        getStageBytes(tile) * (engine.hasRing ? 3 : 1) > sharedBytes;
+    for (Plan &plan : getVariants(fitted)) {
+      std::pair cost(isTooLarge, estimateClocks(plan, tile));
+      if (cost < least) {
+        least = cost;
+        best = std::move(plan);
+      }
+    }
+  }
+  return best;
+}
+
+Result<Plan> tilejit::planProduct(const Problem &problem,
+                                  const ProductSummary &product,
+                                  const Plan &plan, int64_t sharedBytes) {
+  return ProductPlanner(problem, product, sharedBytes).choose(plan);
+}

@@ -1,0 +1,101 @@
+#include "Plan/Signature.h"
+
+#include "Support/Errors.h"
+
+#include <algorithm>
+
+using namespace tilejit;
+
+static Status checkScalar(const Parameter &parameter,
+                          const Argument &argument) {
+  if (std::holds_alternative<View>(argument))
+    return invalidArgument("'{}' must be a scalar, but is a view",
+                           parameter.name);
+  if (isFloat(parameter.type))
+    return Success();
+  const auto *integer = std::get_if<int64_t>(&argument);
+  if (!integer)
+    return invalidArgument("'{}' must be an integer, but is the float {}",
+                           parameter.name, std::get<double>(argument));
+  int64_t excess = *integer >> (8 * getByteWidth(parameter.type) - 1);
+  if (excess != 0 && excess != -1)
+    return invalidArgument("'{}' is {}, which does not fit {}", parameter.name,
+                           *integer, getName(parameter.type));
+  return Success();
+}
+
+static Status checkView(const Parameter &parameter, const View *view) {
+  if (!view)
+    return invalidArgument("'{}' must be a view, but is a scalar",
+                           parameter.name);
+  if (view->rank != std::ssize(parameter.shape))
+    return invalidArgument("'{}' must have {} axes, but has {}", parameter.name,
+                           parameter.shape.size(), view->rank);
+  if (view->type != parameter.type)
+    return invalidArgument("'{}' must hold {}, but holds {}", parameter.name,
+                           getName(parameter.type), getName(view->type));
+  if (reinterpret_cast<uintptr_t>(view->data) % getByteWidth(view->type) != 0)
+    return invalidArgument("the address of '{}' is not aligned to its {}-byte "
+                           "elements",
+                           parameter.name, getByteWidth(view->type));
+  for (int axis = 0; axis < view->rank; ++axis)
+    if (view->shape[axis] < 0 || view->shape[axis] > kMaxExtent)
+      return invalidArgument("axis {} of '{}' has length {}, outside 0 to 2^48",
+                             axis, parameter.name, view->shape[axis]);
+  return Success();
+}
+
+size_t Signature::getArgumentCount() const {
+  return std::count_if(
+      parameters.begin(), parameters.end(),
+      [](const Parameter &parameter) { return parameter.workspaceSlots == 0; });
+}
+
+Sizes Signature::getTypicalSizes() const {
+  constexpr int64_t kTypicalSize = 4096;
+  Sizes values{};
+  std::fill_n(values.begin(), sizes.size(), kTypicalSize);
+  return values;
+}
+
+Result<Sizes> Signature::bind(std::span<const Argument> arguments) const {
+  if (arguments.size() != getArgumentCount())
+    return invalidArgument("kernel '{}' takes {} arguments, but was given {}",
+                           kernelName, getArgumentCount(), arguments.size());
+  Sizes values{};
+  std::array<const Parameter *, kMaxSizes> boundBy{};
+  for (size_t index = 0; index < arguments.size(); ++index) {
+    const Parameter &parameter = parameters[index];
+    if (!parameter.isView) {
+      TILEJIT_TRY(checkScalar(parameter, arguments[index]));
+      continue;
+    }
+    const View *view = std::get_if<View>(&arguments[index]);
+    TILEJIT_TRY(checkView(parameter, view));
+    for (int axis = 0; axis < view->rank; ++axis) {
+      auto [size, constant] = parameter.shape[axis];
+      int64_t length = view->shape[axis];
+      if (size < 0) {
+        if (length != constant)
+          return invalidArgument("axis {} of '{}' must have length {}, but has "
+                                 "{}",
+                                 axis, parameter.name, constant, length);
+      } else if (!boundBy[size]) {
+        boundBy[size] = &parameter;
+        values[size] = length;
+      } else if (values[size] != length) {
+        return invalidArgument("size {} is {} in '{}', but {} in axis {} of "
+                               "'{}'",
+                               sizes[size].name, values[size],
+                               boundBy[size]->name, length, axis,
+                               parameter.name);
+      }
+    }
+  }
+  for (size_t size = 0; size < sizes.size(); ++size)
+    if (sizes[size].limit > 0 && values[size] > sizes[size].limit)
+      return invalidArgument("size {} is {}, but the tile that covers it has "
+                             "length {}",
+                             sizes[size].name, values[size], sizes[size].limit);
+  return values;
+}

@@ -1,0 +1,47 @@
+#include "Support/Errors.h"
+#include "tilejit/Device.h"
+
+#include <array>
+
+using namespace tilejit;
+
+constexpr std::array<std::string_view, 3> kTargetNames{"spirv", "sm_80",
+                                                       "sm_90a"};
+
+std::string_view tilejit::getName(Target target) {
+  return kTargetNames[static_cast<size_t>(target)];
+}
+
+Result<Target> tilejit::parseTarget(std::string_view name) {
+  for (size_t index = 0; index < kTargetNames.size(); ++index)
+    if (kTargetNames[index] == name)
+      return static_cast<Target>(index);
+  return invalidArgument("unknown target '{}'; expected spirv, sm_80 or sm_90a",
+                         name);
+}
+
+DeviceDescription tilejit::describeTarget(Target target) {
+  DeviceDescription device{.name = std::string(getName(target)),
+                           .target = target,
+                           .subgroupSize = 32,
+                           .maxWorkgroupSize = 1024,
+                           .hasF64 = true};
+  switch (target) {
+  case Target::Spirv: // What any Intel GPU since Gen9 offers.
+    device.computeUnits = 32;
+    device.subgroupSize = 16;
+    device.maxWorkgroupSize = 256;
+    device.sharedBytes = int64_t{64} * 1024;
+    break;
+  case Target::Sm80: // An A100, with the shared memory of sm_86 and sm_89.
+    device.computeUnits = 108;
+    device.sharedBytes = int64_t{99} * 1024;
+    break;
+  case Target::Sm90a: // An H100 SXM.
+    device.computeUnits = 132;
+    device.sharedBytes = int64_t{227} * 1024;
+    break;
+  }
+  device.wholeComputeUnits = device.computeUnits;
+  return device;
+}

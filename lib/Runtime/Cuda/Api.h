@@ -1,0 +1,113 @@
+// The few parts of the CUDA driver's interface that we use, declared here so
+// that the build needs no toolkit. Names and values are those of cuda.h.
+
+#ifndef TILEJIT_RUNTIME_CUDA_API_H
+#define TILEJIT_RUNTIME_CUDA_API_H
+
+#include "Support/Errors.h"
+
+#include <array>
+
+namespace tilejit::cuda {
+
+/// A context, stream, module or function.
+using Handle = void *;
+
+enum class Attribute : int {
+  MaxThreadsPerBlock = 1,
+  MultiprocessorCount = 16,
+  ComputeCapabilityMajor = 75,
+  ComputeCapabilityMinor = 76,
+  MaxSharedMemoryPerBlockOptin = 97,
+};
+
+inline constexpr unsigned kStreamNonBlocking = 1;
+inline constexpr int kFunctionMaxDynamicSharedSizeBytes = 8;
+inline constexpr int kJitErrorLogBuffer = 5;
+inline constexpr int kJitErrorLogBufferSizeBytes = 6;
+inline constexpr int kLaunchProgrammaticStreamSerialization = 6;
+inline constexpr int kTensorMapL2Promotion128B = 2;
+
+struct LaunchAttribute {
+  int id = 0;
+  alignas(8) std::array<int, 16> value{};
+};
+
+struct LaunchConfig {
+  std::array<unsigned, 3> grid;
+  std::array<unsigned, 3> block;
+  unsigned sharedBytes = 0;
+  Handle stream = nullptr;
+  const LaunchAttribute *attributes = nullptr;
+  unsigned attributeCount = 0;
+};
+
+struct alignas(64) EncodedTensorMap {
+  std::array<uint64_t, 16> opaque;
+};
+
+// The name, the version suffix of its symbol, and the parameters. All are in
+// the driver of CUDA 12.0.
+#define TILEJIT_CUDA_FUNCTIONS(X)                                              \
+  X(cuCtxGetCurrent, "", Handle *)                                             \
+  X(cuCtxGetDevice, "", int *)                                                 \
+  X(cuCtxPopCurrent, "_v2", Handle *)                                          \
+  X(cuCtxPushCurrent, "_v2", Handle)                                           \
+  X(cuDeviceGet, "", int *, int)                                               \
+  X(cuDeviceGetAttribute, "", int *, Attribute, int)                           \
+  X(cuDeviceGetCount, "", int *)                                               \
+  X(cuDeviceGetName, "", char *, int, int)                                     \
+  X(cuDevicePrimaryCtxRelease, "_v2", int)                                     \
+  X(cuDevicePrimaryCtxRetain, "", Handle *, int)                               \
+  X(cuFuncSetAttribute, "", Handle, int, int)                                  \
+  X(cuGetErrorName, "", int, const char **)                                    \
+  X(cuInit, "", unsigned)                                                      \
+  X(cuLaunchKernelEx, "", const LaunchConfig *, Handle, const void **,         \
+    void **)                                                                   \
+  X(cuMemAlloc, "_v2", void **, size_t)                                        \
+  X(cuMemFree, "_v2", void *)                                                  \
+  X(cuMemcpyAsync, "", void *, const void *, size_t, Handle)                   \
+  X(cuModuleGetFunction, "", Handle *, Handle, const char *)                   \
+  X(cuModuleLoadDataEx, "", Handle *, const void *, unsigned, const int *,     \
+    void **)                                                                   \
+  X(cuModuleUnload, "", Handle)                                                \
+  X(cuOccupancyMaxActiveBlocksPerMultiprocessor, "", int *, Handle, int,       \
+    size_t)                                                                    \
+  X(cuOccupancyMaxActiveClusters, "", int *, Handle, const LaunchConfig *)     \
+  X(cuStreamCreate, "", Handle *, unsigned)                                    \
+  X(cuStreamDestroy, "_v2", Handle)                                            \
+  X(cuStreamSynchronize, "", Handle)                                           \
+  X(cuTensorMapEncodeTiled, "", EncodedTensorMap *, int, uint32_t, void *,     \
+    const uint64_t *, const uint64_t *, const uint32_t *, const uint32_t *,    \
+    int, int, int, int)
+
+struct Api {
+#define TILEJIT_DECLARE(name, suffix, ...) int (*name)(__VA_ARGS__) = nullptr;
+  TILEJIT_CUDA_FUNCTIONS(TILEJIT_DECLARE)
+#undef TILEJIT_DECLARE
+};
+
+/// Loads and starts the driver, once. Must succeed before any call.
+Status start();
+const Api &api();
+Status check(const char *function, int result);
+
+#define TILEJIT_CU(function, ...)                                              \
+  ::tilejit::cuda::check(#function,                                            \
+                         ::tilejit::cuda::api().function(__VA_ARGS__))
+
+/// Makes a context current for a scope. If it cannot, the next call fails.
+class ContextScope {
+public:
+  explicit ContextScope(Handle context);
+  ContextScope(const ContextScope &) = delete;
+  ContextScope &operator=(const ContextScope &) = delete;
+  ~ContextScope();
+
+private:
+  bool isPushed = false;
+};
+
+} // namespace tilejit::cuda
+
+#endif // TILEJIT_RUNTIME_CUDA_API_H

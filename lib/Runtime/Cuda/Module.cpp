@@ -1,0 +1,172 @@
+#include "Runtime/Cuda/Module.h"
+
+#include <algorithm>
+#include <bit>
+
+using namespace tilejit;
+using namespace tilejit::cuda;
+
+namespace {
+
+class CudaModule final : public LoadedModule {
+public:
+  CudaModule(Handle context, Backend &backend, const Artifact &artifact)
+      : context(context), backend(backend), artifact(artifact) {}
+  ~CudaModule() override;
+  Status load();
+  Status launch(const Launch &launch) const override;
+
+private:
+  struct Function {
+    Handle handle = nullptr;
+    unsigned mostWorkgroups = ~0U;
+  };
+
+  Result<Function> loadFunction(const Entry &entry);
+  Status encode(EncodedTensorMap &encoded, const TensorMap &map,
+                View view) const;
+
+  Handle context;
+  Backend &backend;
+  const Artifact &artifact;
+  Handle module = nullptr;
+  std::vector<Function> functions;
+  /// A tensor map cannot be empty, so that of an empty view has one element
+  /// here: a zero to read, and after it a place to write.
+  char *standIn = nullptr;
+};
+
+constexpr size_t kStandInBytes = 16;
+
+} // namespace
+
+static LaunchConfig configure(const Entry &entry, unsigned workgroups) {
+  return {{workgroups, 1, 1},
+          {static_cast<unsigned>(entry.workgroupSize), 1, 1},
+          static_cast<unsigned>(entry.sharedBytes)};
+}
+
+CudaModule::~CudaModule() {
+  ContextScope scope(context);
+  (void)backend.synchronize();
+  if (module)
+    api().cuModuleUnload(module);
+  if (standIn)
+    backend.free(standIn);
+}
+
+Result<CudaModule::Function> CudaModule::loadFunction(const Entry &entry) {
+  Function function;
+  TILEJIT_TRY(TILEJIT_CU(cuModuleGetFunction, &function.handle, module,
+                         entry.name.c_str()));
+  TILEJIT_TRY(TILEJIT_CU(cuFuncSetAttribute, function.handle,
+                         kFunctionMaxDynamicSharedSizeBytes,
+                         static_cast<int>(entry.sharedBytes)));
+  if (!entry.tensorMaps.empty() && !standIn) {
+    std::array<char, 2 * kStandInBytes> zeros{};
+    TILEJIT_ASSIGN(memory, backend.allocate(zeros.size()));
+    standIn = static_cast<char *>(memory);
+    TILEJIT_TRY(backend.copy(standIn, zeros.data(), zeros.size()));
+  }
+  if (!entry.isPersistent)
+    return function;
+
+  int resident = 0;
+  if (entry.clusterSize > 1) {
+    LaunchConfig config = configure(entry, entry.clusterSize);
+    TILEJIT_TRY(TILEJIT_CU(cuOccupancyMaxActiveClusters, &resident,
+                           function.handle, &config));
+  } else {
+    TILEJIT_TRY(TILEJIT_CU(cuOccupancyMaxActiveBlocksPerMultiprocessor,
+                           &resident, function.handle, entry.workgroupSize,
+                           entry.sharedBytes));
+    resident *= backend.getDescription().computeUnits;
+  }
+  function.mostWorkgroups = std::max(resident, 1) * entry.clusterSize;
+  return function;
+}
+
+Status CudaModule::load() {
+  ContextScope scope(context);
+  std::array<char, 4096> log{};
+  std::array options{kJitErrorLogBuffer, kJitErrorLogBufferSizeBytes};
+  std::array<void *, 2> values{log.data(),
+                               std::bit_cast<void *>(log.size() - 1)};
+  if (Status loaded =
+          TILEJIT_CU(cuModuleLoadDataEx, &module, artifact.module.code.c_str(),
+                     options.size(), options.data(), values.data());
+      !loaded)
+    return makeError(loaded.error().code, "{}\n{}", loaded.error().message,
+                     log.data());
+  for (const Entry &entry : artifact.entries) {
+    TILEJIT_ASSIGN(function, loadFunction(entry));
+    functions.push_back(function);
+  }
+  return Success();
+}
+
+Status CudaModule::encode(EncodedTensorMap &encoded, const TensorMap &map,
+                          View view) const {
+  const Parameter &parameter = artifact.signature.parameters[map.parameter];
+  if (std::count(view.shape.begin(), view.shape.begin() + view.rank, 0) != 0) {
+    view.data = standIn + (parameter.isWritten ? kStandInBytes : 0);
+    view.shape.fill(1);
+  }
+  int64_t width = getByteWidth(view.type);
+  int contiguous = parameter.operandClass.contiguousAxis;
+  std::array<uint64_t, kMaxRank> lengths{
+      static_cast<uint64_t>(view.shape[contiguous])};
+  std::array<uint64_t, kMaxRank> pitchBytes{};
+  for (int axis = view.rank - 1, place = 1; axis >= 0; --axis) {
+    if (axis == contiguous)
+      continue;
+    // An axis of one element may have any stride, but the driver checks it.
+    pitchBytes[place - 1] =
+        view.shape[axis] == 1 ? kMaxAlignBytes : view.strides[axis] * width;
+    lengths[place++] = view.shape[axis];
+  }
+  std::array<uint32_t, kMaxRank> ones{1, 1, 1, 1, 1, 1};
+  std::array<uint32_t, kMaxRank> box = ones;
+  box[0] = map.width;
+  box[1] = map.lines;
+  // The unsigned types of 1, 2 and 4 bytes are 0 to 2, and that of 8 is 4. The
+  // swizzles of 32, 64 and 128 bytes are 1 to 3.
+  int type = static_cast<int>(width / 2);
+  int swizzle = std::countr_zero(static_cast<unsigned>(map.width * width / 16));
+  return TILEJIT_CU(
+      cuTensorMapEncodeTiled, &encoded, type, view.rank, view.data,
+      lengths.data(), pitchBytes.data(), box.data(), ones.data(),
+      /*interleave=*/0, swizzle, kTensorMapL2Promotion128B, /*oobFill=*/0);
+}
+
+Status CudaModule::launch(const Launch &launch) const {
+  const Entry &entry = artifact.entries[launch.entry];
+  const Function &function = functions[launch.entry];
+  ContextScope scope(context);
+  std::array<EncodedTensorMap, kMaxTensorMaps> maps;
+  std::array<const void *, kMaxLaunchArguments> addresses;
+  for (size_t place = 0; place < entry.arguments.size(); ++place) {
+    const LaunchArgument &argument = entry.arguments[place];
+    addresses[place] = &launch.values[place];
+    if (argument.kind != LaunchArgument::Kind::TensorMap)
+      continue;
+    const TensorMap &map = entry.tensorMaps[argument.index];
+    TILEJIT_TRY(encode(maps[argument.index], map, launch.views[map.parameter]));
+    addresses[place] = &maps[argument.index];
+  }
+  LaunchAttribute early{kLaunchProgrammaticStreamSerialization, {1}};
+  LaunchConfig config =
+      configure(entry, std::min(launch.workgroups, function.mostWorkgroups));
+  config.stream = launch.queue;
+  config.attributes = &early;
+  config.attributeCount = entry.startsEarly ? 1 : 0;
+  return TILEJIT_CU(cuLaunchKernelEx, &config, function.handle,
+                    addresses.data(), nullptr);
+}
+
+Result<std::unique_ptr<LoadedModule>>
+cuda::loadModule(Handle context, Backend &backend, const Artifact &artifact) {
+  auto module = std::make_unique<CudaModule>(context, backend, artifact);
+  TILEJIT_TRY(module->load());
+  return module;
+}

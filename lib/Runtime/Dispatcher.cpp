@@ -1,0 +1,252 @@
+#include "Runtime/Dispatcher.h"
+
+#include "Plan/RowPartition.h"
+#include "Support/Errors.h"
+
+#include <cstdlib>
+
+using namespace tilejit;
+
+/// Kernels number their work tiles in 32 bits, and a persistent workgroup adds
+/// the grid's length to one.
+constexpr int64_t kMaxWorkTiles = int64_t{1} << 30;
+constexpr int64_t kWorkspaceAlignBytes = 256;
+
+struct Dispatcher::Call {
+  std::span<const Argument> arguments;
+  Sizes sizes;
+  /// By parameter, with the workspace's.
+  std::array<View, kMaxParameters> views;
+  int64_t workTiles = 0;
+  size_t workspaceBytes = 0;
+};
+
+Result<std::shared_ptr<const Dispatcher>>
+Dispatcher::load(std::shared_ptr<Backend> backend, Artifact artifact) {
+  auto dispatcher = std::make_shared<Dispatcher>();
+  dispatcher->backend = std::move(backend);
+  dispatcher->artifact = std::move(artifact);
+  TILEJIT_ASSIGN(module, dispatcher->backend->load(dispatcher->artifact));
+  dispatcher->module = std::move(module);
+  return dispatcher;
+}
+
+static Result<int64_t> countWorkTiles(const Entry &entry, const Sizes &sizes) {
+  double exact = 1;
+  double padded = 1;
+  for (int index = 0; index < std::ssize(entry.workAxes); ++index) {
+    const WorkAxis &axis = entry.workAxes[index];
+    int64_t count = ceilDiv(axis.extent.get(sizes), axis.step);
+    exact *= static_cast<double>(count);
+    padded *= static_cast<double>(
+        roundUp(count, index == entry.clusterAxis ? entry.clusterSize : 1));
+  }
+  if (padded > kMaxWorkTiles)
+    return makeError(ErrorCode::Unsupported,
+                     "the launch has {:.0f} work tiles, but the limit is {}",
+                     exact, kMaxWorkTiles);
+  return static_cast<int64_t>(exact);
+}
+
+Status Dispatcher::bind(Call &call, void *workspace) const {
+  const Signature &signature = artifact.signature;
+  TILEJIT_ASSIGN(sizes, signature.bind(call.arguments));
+  call.sizes = sizes;
+  for (const Entry &entry : artifact.entries) {
+    TILEJIT_ASSIGN(count, countWorkTiles(entry, sizes));
+    call.workTiles = count;
+  }
+  for (size_t index = 0; index < signature.parameters.size(); ++index) {
+    const Parameter &parameter = signature.parameters[index];
+    if (parameter.workspaceSlots == 0) {
+      if (const auto *view = std::get_if<View>(&call.arguments[index]))
+        call.views[index] = *view;
+      continue;
+    }
+    call.sizes[parameter.shape[0].sizeIndex] =
+        call.workTiles * parameter.workspaceSlots;
+    std::array<int64_t, kMaxRank> lengths{};
+    std::span shape(lengths.data(), parameter.shape.size());
+    for (size_t axis = 0; axis < shape.size(); ++axis)
+      shape[axis] = parameter.shape[axis].get(call.sizes);
+    call.views[index] = View::packed(
+        workspace ? static_cast<char *>(workspace) + call.workspaceBytes
+                  : nullptr,
+        parameter.type, shape);
+    call.workspaceBytes += roundUp(
+        product(shape) * getByteWidth(parameter.type), kWorkspaceAlignBytes);
+  }
+  return Success();
+}
+
+Result<size_t>
+Dispatcher::getWorkspaceBytes(std::span<const Argument> arguments) const {
+  Call call{arguments};
+  TILEJIT_TRY(bind(call, nullptr));
+  return call.workspaceBytes;
+}
+
+RowRange Dispatcher::getRows(const Call &call, size_t subDevice) const {
+  const WorkAxis &rows = artifact.entries.back().workAxes.front();
+  return getRowShare(rows.extent.get(call.sizes), rows.step,
+                     std::ssize(backend->getQueues()),
+                     static_cast<int64_t>(subDevice));
+}
+
+Result<std::vector<RowRange>>
+Dispatcher::getRowRanges(std::span<const Argument> arguments) const {
+  Call call{arguments};
+  TILEJIT_TRY(bind(call, nullptr));
+  std::vector<RowRange> ranges(backend->getQueues().size());
+  for (size_t index = 0; index < ranges.size(); ++index)
+    ranges[index] = getRows(call, index);
+  return ranges;
+}
+
+/// Whether some axis steps within the span of the axes with shorter strides.
+static bool overlapsItself(const View &view) {
+  auto getStep = [&](int axis) {
+    return std::pair(std::abs(static_cast<double>(view.strides[axis])), axis);
+  };
+  for (int axis = 0; axis < view.rank; ++axis) {
+    double span = 0;
+    for (int inner = 0; inner < view.rank; ++inner)
+      if (getStep(inner) < getStep(axis))
+        span +=
+            getStep(inner).first * static_cast<double>(view.shape[inner] - 1);
+    if (view.shape[axis] > 1 && getStep(axis).first <= span)
+      return true;
+  }
+  return false;
+}
+
+static Status checkOperand(const Parameter &parameter, const View &view) {
+  if (std::count(view.shape.begin(), view.shape.begin() + view.rank, 0) != 0)
+    return Success();
+  if (!view.data)
+    return invalidArgument("'{}' has elements, but its address is null",
+                           parameter.name);
+  if (!parameter.operandClass.holds(view))
+    return invalidArgument(
+        "the kernel was prepared for '{}' with {}, but it has "
+        "{}; prepare it with the least aligned operand that it "
+        "will meet",
+        parameter.name, parameter.operandClass.str(),
+        OperandClass::of(view).str());
+  if (parameter.isWritten && overlapsItself(view))
+    return invalidArgument("'{}' is written, but its strides make its elements "
+                           "overlap",
+                           parameter.name);
+  return Success();
+}
+
+static uint64_t encodeScalar(DataType type, const Argument &argument) {
+  const auto *integer = std::get_if<int64_t>(&argument);
+  if (!isFloat(type))
+    return *integer;
+  uint64_t bits = 0;
+  storeElement(type, &bits, 0,
+               integer ? static_cast<double>(*integer)
+                       : std::get<double>(argument));
+  return bits;
+}
+
+Status Dispatcher::launchEntry(const Call &call, size_t entryIndex,
+                               size_t subDevice, Queue queue) const {
+  const Entry &entry = artifact.entries[entryIndex];
+  std::array<int64_t, kMaxWorkAxes> firstTiles{};
+  std::array<int64_t, kMaxWorkAxes> tileCounts{};
+  int64_t workgroups = 1;
+  for (int axis = 0; axis < std::ssize(entry.workAxes); ++axis) {
+    auto [extent, step] = entry.workAxes[axis];
+    RowRange range = axis == 0 ? getRows(call, subDevice)
+                               : RowRange{0, extent.get(call.sizes)};
+    firstTiles[axis] = range.begin / step;
+    tileCounts[axis] = ceilDiv(range.end - range.begin, step);
+    workgroups *= roundUp(tileCounts[axis],
+                          axis == entry.clusterAxis ? entry.clusterSize : 1);
+  }
+  if (workgroups == 0)
+    return Success();
+
+  std::array<uint64_t, kMaxLaunchArguments> values;
+  std::array<uint8_t, kMaxLaunchArguments> widths;
+  size_t count = 0;
+  auto add = [&](uint64_t value, int64_t width) {
+    values[count] = value;
+    widths[count++] = static_cast<uint8_t>(width);
+  };
+  for (auto [kind, index, axis] : entry.arguments) {
+    switch (kind) {
+    case LaunchArgument::Kind::Pointer:
+      add(reinterpret_cast<uintptr_t>(call.views[index].data), sizeof(void *));
+      break;
+    case LaunchArgument::Kind::Stride:
+      add(call.views[index].strides[axis], sizeof(int64_t));
+      break;
+    case LaunchArgument::Kind::Scalar: {
+      DataType type = artifact.signature.parameters[index].type;
+      add(encodeScalar(type, call.arguments[index]), getByteWidth(type));
+      break;
+    }
+    case LaunchArgument::Kind::Size:
+      add(call.sizes[index], sizeof(int64_t));
+      break;
+    case LaunchArgument::Kind::FirstTile:
+      add(firstTiles[axis], sizeof(int32_t));
+      break;
+    case LaunchArgument::Kind::TileCount:
+      add(tileCounts[axis], sizeof(int32_t));
+      break;
+    case LaunchArgument::Kind::TensorMap:
+      add(0, 0);
+      break;
+    }
+  }
+  return module->launch({entryIndex,
+                         subDevice,
+                         queue,
+                         static_cast<uint32_t>(workgroups),
+                         {values.data(), count},
+                         {widths.data(), count},
+                         call.views});
+}
+
+Status Dispatcher::launch(std::span<const Argument> arguments,
+                          const LaunchResources &resources) const {
+  std::span<const Queue> own = backend->getQueues();
+  std::span<const Queue> queues =
+      resources.queues.empty() ? own : resources.queues;
+  if (queues.size() != own.size())
+    return invalidArgument(
+        "the device needs {} queues, one for each sub-device, "
+        "but was given {}",
+        own.size(), queues.size());
+  Call call{arguments};
+  TILEJIT_TRY(bind(call, resources.workspace));
+  if (call.workTiles == 0)
+    return Success();
+  for (size_t index = 0; index < arguments.size(); ++index)
+    if (const Parameter &parameter = artifact.signature.parameters[index];
+        parameter.isView)
+      TILEJIT_TRY(checkOperand(parameter, call.views[index]));
+  size_t given = resources.workspace ? resources.workspaceBytes : 0;
+  if (given < call.workspaceBytes)
+    return invalidArgument(
+        "the launch needs a workspace of {} bytes, but was given "
+        "{}",
+        call.workspaceBytes, given);
+  if (call.workspaceBytes > 0 &&
+      reinterpret_cast<uintptr_t>(resources.workspace) % kMaxAlignBytes != 0)
+    return invalidArgument("the workspace is not aligned to {} bytes",
+                           kMaxAlignBytes);
+
+  // A sub-device merges only the partials that it wrote itself.
+  for (size_t entry = 0; entry < artifact.entries.size(); ++entry)
+    for (size_t subDevice = 0; subDevice < queues.size(); ++subDevice)
+      TILEJIT_TRY(launchEntry(call, entry, subDevice, queues[subDevice]));
+  // The next launch may read rows that another sub-device has just written.
+  if (own.size() > 1 && std::ranges::equal(queues, own))
+    return backend->join();
+  return Success();
+}

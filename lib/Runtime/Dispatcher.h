@@ -1,0 +1,37 @@
+#ifndef TILEJIT_RUNTIME_DISPATCHER_H
+#define TILEJIT_RUNTIME_DISPATCHER_H
+
+#include "Runtime/Backend.h"
+
+namespace tilejit {
+
+/// A loaded artifact. Checks each call against its guards, gives each
+/// sub-device its rows, and fills in the launch recipes.
+class Dispatcher {
+public:
+  static Result<std::shared_ptr<const Dispatcher>>
+  load(std::shared_ptr<Backend> backend, Artifact artifact);
+
+  const Artifact &getArtifact() const { return artifact; }
+  Result<size_t> getWorkspaceBytes(std::span<const Argument> arguments) const;
+  Result<std::vector<RowRange>>
+  getRowRanges(std::span<const Argument> arguments) const;
+  Status launch(std::span<const Argument> arguments,
+                const LaunchResources &resources) const;
+
+private:
+  struct Call;
+
+  Status bind(Call &call, void *workspace) const;
+  RowRange getRows(const Call &call, size_t subDevice) const;
+  Status launchEntry(const Call &call, size_t entry, size_t subDevice,
+                     Queue queue) const;
+
+  std::shared_ptr<Backend> backend;
+  Artifact artifact;
+  std::unique_ptr<LoadedModule> module;
+};
+
+} // namespace tilejit
+
+#endif // TILEJIT_RUNTIME_DISPATCHER_H

@@ -1,0 +1,20 @@
+tilejit_tablegen(tilejit_spirv_generated SPIRV/Passes.td
+  Target/SPIRV/Passes.h.inc "-gen-pass-decls$<SEMICOLON>-name=TileSPIRV")
+tilejit_add_room(tilejit_spirv HOLDS_IR
+  SOURCES SPIRV/ConvertToSPIRV.cpp SPIRV/Emit.cpp SPIRV/LaneOps.cpp
+  USES tilejit_transforms MLIRArithToSPIRV MLIRControlFlowToSPIRV
+       MLIRFuncToSPIRV MLIRSPIRVSerialization
+       MLIRTransforms SPIRV-Tools)
+add_dependencies(tilejit_spirv tilejit_spirv_generated)
+
+tilejit_tablegen(tilejit_ptx_generated PTX/Passes.td
+  Target/PTX/Passes.h.inc "-gen-pass-decls$<SEMICOLON>-name=TilePTX")
+tilejit_add_room(tilejit_ptx HOLDS_IR
+  SOURCES PTX/AnchorProducts.cpp PTX/ConvertToLLVM.cpp PTX/Emit.cpp
+          PTX/ExpandMath.cpp PTX/Fragments.cpp PTX/Schedule.cpp PTX/Select.cpp
+          PTX/SelectCopies.cpp PTX/SelectProducts.cpp
+  USES tilejit_transforms MLIRArithToLLVM MLIRBuiltinToLLVMIRTranslation
+       MLIRControlFlowToLLVM MLIRFuncToLLVM MLIRLLVMToLLVMIRTranslation
+       MLIRTransforms LLVMNVPTXCodeGen LLVMNVPTXDesc
+       LLVMNVPTXInfo LLVMFrontendOpenMP)
+add_dependencies(tilejit_ptx tilejit_ptx_generated)

@@ -1,0 +1,63 @@
+#include "Target/PTX/Fragments.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+static bool matchThreads(const Distribution &distribution,
+                         bool &fitsWarpgroups) {
+  int64_t threads = distribution.getThreadCount();
+  fitsWarpgroups = threads % kWarpgroupSize == 0;
+  for (int64_t thread = 0; thread < threads; ++thread) {
+    int64_t lane = thread % kWarpSize;
+    Indices warp = distribution.getCoordinates(thread - lane, 0);
+    if (warp[0] % kFragmentRows != 0 || warp[1] % kFragmentColumns != 0 ||
+        distribution.getCoordinates(thread, 0) !=
+            Indices{warp[0] + lane / 4, warp[1] + lane % 4 * 2})
+      return false;
+    int64_t place = thread / kWarpSize % kWarpsPerGroup;
+    int64_t groupRow =
+        distribution.getCoordinates(thread - thread % kWarpgroupSize, 0)[0];
+    fitsWarpgroups &= warp == Indices{groupRow + place * kFragmentRows, 0};
+  }
+  return true;
+}
+
+std::optional<Fragments> Fragments::match(const Distribution &distribution) {
+  Fragments fragments;
+  if (distribution.getRank() != 2 ||
+      !matchThreads(distribution, fragments.fitsWarpgroups))
+    return std::nullopt;
+
+  std::map<Indices, int64_t> held;
+  for (int64_t reg = 0; reg < distribution.getRegisterCount(); ++reg)
+    held[distribution.getCoordinates(0, reg)] = reg;
+  for (const Indices &at : llvm::make_first_range(held)) {
+    if (at[1] == 0 && at[0] % kFragmentRows == 0)
+      fragments.rows.push_back(at[0]);
+    if (at[0] == 0 && at[1] % kFragmentColumns == 0)
+      fragments.columns.push_back(at[1]);
+  }
+  for (int64_t row : fragments.rows)
+    for (int64_t column : fragments.columns)
+      for (int64_t place = 0; place < 4; ++place)
+        if (auto found = held.find({row + place / 2 * 8, column + place % 2});
+            found != held.end())
+          fragments.registers.push_back(found->second);
+  if (fragments.registers.size() != held.size() ||
+      held.size() != 4 * fragments.rows.size() * fragments.columns.size())
+    return std::nullopt;
+  fragments.fitsWarpgroups &= distribution.getShape()[1] <= kMaxWgmmaColumns;
+  return fragments;
+}
+
+StringRef tile::explainNoInstruction(MmaOp mma) {
+  Type factor = getElementType(mma.getA().getType());
+  if (!isa<Float16Type, BFloat16Type>(factor) ||
+      !mma.getType().getElementType().isF32())
+    return "they sum products of f16 or bf16 in f32";
+  Indices shape = mma.getType().getShape();
+  if (shape[0] % kFragmentRows != 0 || shape[1] % kFragmentColumns != 0 ||
+      getShape(mma.getA().getType())[1] % kFragmentDepth != 0)
+    return "they need a tile shape that is a multiple of 16x8x16";
+  return "";
+}

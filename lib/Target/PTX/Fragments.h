@@ -1,0 +1,39 @@
+// Distributions as the matrix instructions see them.
+//
+// A warp's result is made of 16x8 fragments. In each, lane l holds row l/4 and
+// row l/4 + 8, at columns 2(l%4) and the next. Any distribution whose lanes and
+// registers fall that way will do, whoever chose it.
+
+#ifndef TILEJIT_TARGET_PTX_FRAGMENTS_H
+#define TILEJIT_TARGET_PTX_FRAGMENTS_H
+
+#include "Target/PTX/Hardware.h"
+#include "Tile/Dialect.h"
+
+namespace mlir::tile {
+
+inline constexpr StringLiteral kWgmma = "wgmma";
+inline constexpr StringLiteral kMmaSync = "mma.sync";
+
+struct Fragments {
+  /// Where a warp's fragments start, from the origin of its first lane.
+  Indices rows;
+  Indices columns;
+  /// By row, then column, then in the instruction's order.
+  Indices registers;
+  /// Each warp has whole rows, and each four warps have 64 neighbouring ones.
+  bool fitsWarpgroups = false;
+
+  static std::optional<Fragments> match(const Distribution &distribution);
+  ArrayRef<int64_t> getRegisters(size_t row, size_t column) const {
+    return ArrayRef(registers).slice(4 * (row * columns.size() + column), 4);
+  }
+};
+
+/// Why no matrix instruction takes the product's types and shape; empty if one
+/// does.
+StringRef explainNoInstruction(MmaOp mma);
+
+} // namespace mlir::tile
+
+#endif // TILEJIT_TARGET_PTX_FRAGMENTS_H

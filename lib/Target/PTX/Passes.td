@@ -1,0 +1,27 @@
+include "mlir/Pass/PassBase.td"
+
+def AnchorProductsPass
+    : Pass<"tile-ptx-anchor-products", "::mlir::tile::KernelOp"> {
+  let summary = "Ask for the distributions that matrix instructions produce";
+}
+
+def SchedulePass : Pass<"tile-ptx-schedule", "::mlir::tile::KernelOp"> {
+  let summary = "Choose matrix instructions, and on sm_90a feed them by TMA";
+}
+
+def SelectPass : Pass<"tile-ptx-select", "::mlir::tile::KernelOp"> {
+  let summary = "Replace matrix products, rings and copies by PTX instructions";
+  let dependentDialects = ["::mlir::LLVM::LLVMDialect"];
+}
+
+def ExpandMathPass : Pass<"tile-ptx-expand-math", "::mlir::ModuleOp"> {
+  let summary = "Expand math functions, for which PTX has no library";
+  let dependentDialects = ["::mlir::math::MathDialect"];
+}
+
+def ConvertToLLVMPass : Pass<"tile-convert-to-llvm", "::mlir::ModuleOp"> {
+  let summary = "Turn lane-level functions into NVPTX kernels in the llvm dialect";
+  let dependentDialects = [
+    "::mlir::cf::ControlFlowDialect", "::mlir::LLVM::LLVMDialect"
+  ];
+}

@@ -1,0 +1,65 @@
+#ifndef TILEJIT_TARGET_PTX_PTXBUILDER_H
+#define TILEJIT_TARGET_PTX_PTXBUILDER_H
+
+#include "Target/PTX/Hardware.h"
+#include "Transforms/KernelQueries.h"
+#include "Transforms/Lanes/LaneBuilder.h"
+
+#include <fmt/core.h>
+
+namespace mlir::tile {
+
+/// Builds PTX instructions among lane-level code.
+class PtxBuilder : public LaneBuilder {
+public:
+  explicit PtxBuilder(Operation *before)
+      : LaneBuilder(before, getPlan(before)) {}
+
+  InstructionOp emit(StringRef text, ValueRange inputs = {},
+                     TypeRange outputs = {}, bool inPlace = false) {
+    return InstructionOp::create(*this, outputs, text, inputs, inPlace);
+  }
+  Value emitPure(StringRef text, ValueRange inputs, Type output) {
+    return InstructionOp::create(*this, output, text, inputs,
+                                 /*in_place=*/false,
+                                 /*pure=*/true)
+        .getResult(0);
+  }
+
+  /// The 32-bit address of a byte of shared memory.
+  Value getAddress(Value offset) {
+    return add(emitPure("mov.b32 $0, $1;", getSharedBase(), getI32Type()),
+               offset);
+  }
+  Value getBufferAddress(Value buffer) {
+    auto stage = buffer.getDefiningOp<StageOp>();
+    return getAddress(
+        getBufferOffset(buffer, stage ? stage.getSlot() : Value()));
+  }
+
+  /// The origin of the first lane in this thread's aligned run of `warps`
+  /// warps.
+  SmallVector<Value> getWarpOrigin(const Distribution &distribution,
+                                   int64_t warps) {
+    return getOrigin(distribution, mul(div(SubgroupIdOp::create(*this), warps),
+                                       warps * kWarpSize));
+  }
+
+  Registers unpack(Value tile) {
+    SmallVector<Type> types(getDistribution(tile).getRegisterCount(),
+                            getElementType(tile.getType()));
+    return UnpackOp::create(*this, types, tile).getResults();
+  }
+};
+
+/// `{$first, ...}`, a vector operand of `count` registers.
+inline std::string formatVector(size_t first, size_t count) {
+  std::string text;
+  for (size_t index = first; index < first + count; ++index)
+    text += fmt::format("{}${}", index == first ? "" : ", ", index);
+  return "{" + text + "}";
+}
+
+} // namespace mlir::tile
+
+#endif // TILEJIT_TARGET_PTX_PTXBUILDER_H

@@ -1,0 +1,376 @@
+// 1. Give each product the best instruction that its distribution allows.
+// 2. On sm_90a, find the first loop whose `wgmma` operands TMA can fetch.
+// 3. Copy that loop's nest into a producer role that keeps only the origins.
+//    An iterator's origin never depends on the loop's body, so nothing is
+//    peeled.
+// 4. In the consumers, wait for a slot where the loads were, and release it
+// when
+//    the products that read it are done.
+// 5. Send the result out by TMA too, so that it drains during the next tile.
+
+#include "Plan/Plan.h"
+#include "Target/PTX/Fragments.h"
+#include "Target/PTX/PTX.h"
+#include "Transforms/IndexBuilder.h"
+#include "Transforms/IndexFacts.h"
+#include "Transforms/KernelQueries.h"
+#include "Transforms/Slices.h"
+#include "Transforms/StageOperands.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/IRMapping.h"
+#include "mlir/IR/Matchers.h"
+
+namespace mlir::tile {
+#define GEN_PASS_DEF_SCHEDULEPASS
+#include "Target/PTX/Passes.h.inc"
+} // namespace mlir::tile
+
+using namespace mlir;
+using namespace mlir::tile;
+
+namespace {
+
+/// An operand that the ring delivers.
+struct Stream {
+  /// The load's result, or its transpose.
+  Value operand;
+  LoadOp load;
+  SharedType type;
+  bool isMulticast = false;
+  Value map;
+  Value buffers;
+};
+
+class RingBuilder {
+public:
+  RingBuilder(scf::ForOp loop, SmallVector<Stream> streams)
+      : loop(loop), work(cast<ForTilesOp>(loop->getParentOp())),
+        plan(getPlan(loop)), streams(std::move(streams)), b(work) {}
+  void run();
+
+private:
+  void pairWorkgroups();
+  void declare();
+  void buildProducer();
+  void rewriteConsumer();
+  void storeByCopyEngine();
+
+  scf::ForOp loop;
+  ForTilesOp work;
+  PlanAttr plan;
+  SmallVector<Stream> streams;
+  IndexBuilder b;
+  Value ring;
+  RolesOp roles;
+};
+
+} // namespace
+
+static void chooseInstruction(MmaOp mma) {
+  StringRef reason = explainNoInstruction(mma);
+  std::optional<Fragments> fragments = Fragments::match(getDistribution(mma));
+  if (reason.empty() && !fragments)
+    reason = "the accumulator's distribution is not made of their fragments";
+  if (!fragments || !reason.empty()) {
+    emitRemark(mma.getLoc()) << "no matrix instructions: " << reason;
+    return;
+  }
+  bool isHopper = getPlan(mma).getTarget() == tilejit::Target::Sm90a;
+  mma.setInstruction(isHopper && fragments->fitsWarpgroups ? kWgmma : kMmaSync);
+  InFlightDiagnostic remark = emitRemark(mma.getLoc());
+  remark << "multiplied by " << mma.getInstructionAttr().getValue();
+  if (isHopper && !fragments->fitsWarpgroups)
+    remark << "; wgmma needs 64 whole rows of up to 256 columns for each four "
+              "subgroups";
+}
+
+static bool isWgmma(Operation *op) {
+  auto mma = dyn_cast<MmaOp>(op);
+  return mma && mma.getInstruction() == kWgmma;
+}
+
+/// Registers move between warpgroups only, and only two or more need them.
+static int64_t countProducerWarps(PlanAttr plan) {
+  return plan.getSubgroups() > kWarpsPerGroup ? kWarpsPerGroup : 1;
+}
+
+static bool suitsCopyEngine(ViewType view, ValueRange origin) {
+  return view.getAlignBytes() == tilejit::kMaxAlignBytes &&
+         view.getRank() <= 5 && getContiguousAxis(view, 2) >= 0 &&
+         getKnownDivisor(origin[view.getContiguousAxis()]) *
+                 getByteWidth(view.getElementType()) >=
+             tilejit::kMaxAlignBytes;
+}
+
+static SmallVector<Value> getProducerInputs(scf::ForOp loop, LoadOp load) {
+  SmallVector<Value> inputs{loop.getLowerBound(), loop.getUpperBound(),
+                            loop.getStep()};
+  llvm::append_range(inputs, load.getOrigin());
+  return inputs;
+}
+
+/// Fills in `stream`, or says why TMA cannot fetch its operand.
+static StringRef findStream(scf::ForOp loop, Stream &stream) {
+  auto transpose = stream.operand.getDefiningOp<TransposeOp>();
+  Value window = transpose ? transpose.getSource() : stream.operand;
+  LoadOp load = stream.load = window.getDefiningOp<LoadOp>();
+  if (!load || !load.getAhead() || load->getParentOp() != loop)
+    return "it is not the window of one of the fold's iterators, over a view "
+           "that is only read";
+  if ((transpose && !window.hasOneUse()) ||
+      llvm::any_of(stream.operand.getUsers(), [&](Operation *user) {
+        return !isWgmma(user) || user->getParentOp() != loop;
+      }))
+    return "its elements are needed in registers too";
+  ViewType view = load.getView().getType();
+  if (!suitsCopyEngine(view, load.getOrigin()))
+    return "its lines are not known to be contiguous and aligned to 16 bytes";
+  if (load.getFill() && !matchPattern(load.getFill(), m_PosZeroFloat()))
+    return "its fill is not 0";
+  for (Operation *input :
+       getInputs(getProducerInputs(loop, load), loop->getParentOp()))
+    if (auto read = dyn_cast<LoadOp>(input);
+        input->getNumRegions() != 0 || writesViews(input) ||
+        (read && isWritten(read.getView())) ||
+        llvm::any_of(input->getResultTypes(), llvm::IsaPred<TileType>))
+      return "its origin is not plain scalar arithmetic";
+  int axis = getContiguousAxis(view, 2);
+  stream.type =
+      getSwizzledBuffer(cast<TileType>(stream.operand.getType()),
+                        transpose ? transpose.getOrder()[axis] : axis);
+  return stream.type ? "" : "its lines are not a multiple of 32 bytes";
+}
+
+static SmallVector<Stream> findStreams(scf::ForOp loop) {
+  PlanAttr plan = getPlan(loop);
+  int64_t threads =
+      (plan.getSubgroups() + countProducerWarps(plan)) * kWarpSize;
+  SmallVector<Stream> streams;
+  for (MmaOp mma : llvm::make_filter_range(loop.getOps<MmaOp>(), isWgmma)) {
+    if (mma.getType().getShape()[1] / 2 + kWgmmaSpareRegisters >
+            getRegisterLimit(plan.getTarget(), threads) ||
+        plan.getSubgroups() > 4 * kWarpsPerGroup) {
+      emitRemark(mma.getLoc(), "no TMA: no registers are left for a producer");
+      return {};
+    }
+    for (Value operand : {mma.getA(), mma.getB()}) {
+      if (llvm::any_of(streams,
+                       [&](Stream &known) { return known.operand == operand; }))
+        continue;
+      Stream stream{operand};
+      if (StringRef reason = findStream(loop, stream); !reason.empty())
+        emitRemark(operand.getLoc()) << "no TMA for this operand: " << reason;
+      else
+        streams.push_back(stream);
+    }
+  }
+  return streams;
+}
+
+void RingBuilder::pairWorkgroups() {
+  int64_t axis = plan.getClusterAxis();
+  auto before =
+      llvm::make_range(work.getBlock().begin(), ++loop->getIterator());
+  bool isPaired = false;
+  if (axis < work.getBody().getNumArguments() &&
+      llvm::none_of(before, [](Operation &op) { return writesViews(&op); }))
+    for (Stream &stream : streams) {
+      // Each half must start the swizzle's pattern of eight lines afresh.
+      stream.isMulticast = stream.type.getLineCount() % 16 == 0 &&
+                           !dependsOn(getProducerInputs(loop, stream.load),
+                                      work.getBody().getArgument(axis));
+      isPaired |= stream.isMulticast;
+    }
+  if (!isPaired) {
+    emitRemark(loop.getLoc()) << "no clusters: neighbours along axis " << axis
+                              << " share no operand, or the loop writes";
+    return;
+  }
+  work.setClusterAxis(axis);
+  OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPointAfter(loop);
+  auto owned = scf::IfOp::create(b, OwnsTileOp::create(b));
+  while (Operation *rest = owned->getNextNode())
+    rest->moveBefore(owned.thenYield());
+}
+
+void RingBuilder::declare() {
+  for (Stream &stream : streams) {
+    int64_t share = stream.type.getLineCount() / (stream.isMulticast ? 2 : 1);
+    int64_t lines = std::min(share, kMaxBoxLines);
+    while (share % lines != 0)
+      lines -= 8;
+    stream.map = TensorMapOp::create(b, stream.load.getView(), lines,
+                                     stream.type.getPanelWidth());
+    stream.buffers = AllocSharedOp::create(b, stream.type, plan.getStages());
+  }
+  ring = RingOp::create(b, plan.getStages());
+  roles = RolesOp::create(b, countProducerWarps(plan));
+  work.setPersistent(true);
+  Block &consumer = roles.getConsumer().emplaceBlock();
+  work->moveBefore(&consumer, consumer.end());
+}
+
+void RingBuilder::buildProducer() {
+  IRMapping mapping;
+  b.createBlock(&roles.getProducer());
+  auto tiles = cast<ForTilesOp>(b.cloneWithoutRegions(*work));
+  if (work.getClusterAxis())
+    RingDrainOp::create(b, ring);
+  Block *body = b.createBlock(&tiles.getBody());
+  for (BlockArgument origin : work.getBody().getArguments())
+    mapping.map(origin, body->addArgument(origin.getType(), origin.getLoc()));
+
+  SmallVector<Value> bounds =
+      recompute(b, {loop.getLowerBound(), loop.getUpperBound(), loop.getStep()},
+                work, mapping);
+  auto steps = scf::ForOp::create(b, bounds[0], bounds[1], bounds[2]);
+  mapping.map(loop.getInductionVar(), steps.getInductionVar());
+  b.setInsertionPointToStart(steps.getBody());
+  int64_t bytes = 0;
+  for (Stream &stream : streams)
+    bytes += stream.type.getByteCount();
+  Value slot = RingAcquireOp::create(b, ring, bytes);
+  for (Stream &stream : streams) {
+    SmallVector<Value> origin =
+        recompute(b, stream.load.getOrigin(), work, mapping);
+    CopyAsyncOp::create(b, stream.map, origin,
+                        StageOp::create(b, stream.buffers, slot), ring, slot,
+                        stream.isMulticast);
+  }
+}
+
+/// The loop's result that `mma` accumulates into, if nothing else touches it.
+static Value getPrivateSum(scf::ForOp loop, MmaOp mma) {
+  auto carried = dyn_cast<BlockArgument>(mma.getAccumulator());
+  if (!isWgmma(mma) || !mma.getA().getDefiningOp<StageOp>() ||
+      !mma.getB().getDefiningOp<StageOp>() || !carried ||
+      carried.getOwner() != loop.getBody() || !carried.hasOneUse() ||
+      !mma->hasOneUse() || loop.getTiedLoopYieldedValue(carried)->get() != mma)
+    return {};
+  return loop.getTiedLoopResult(carried);
+}
+
+void RingBuilder::rewriteConsumer() {
+  b.setInsertionPointToStart(loop.getBody());
+  Value slot = RingWaitOp::create(b, ring);
+  for (Stream &stream : streams) {
+    stream.operand.replaceAllUsesWith(StageOp::create(b, stream.buffers, slot));
+    if (stream.operand != stream.load)
+      stream.operand.getDefiningOp()->erase();
+    stream.load.erase();
+  }
+
+  auto products = llvm::to_vector(loop.getOps<MmaOp>());
+  auto sums = llvm::map_to_vector(
+      products, [&](MmaOp mma) { return getPrivateSum(loop, mma); });
+  b.setInsertionPoint(loop.getBody()->getTerminator());
+  if (plan.getStages() == 1 || llvm::is_contained(sums, Value())) {
+    RingReleaseOp::create(b, ring);
+    return;
+  }
+
+  // Leave this step's products running, and release the slot of the step
+  // before.
+  auto wait = [&](Value sum, size_t pending) {
+    auto done = MmaWaitOp::create(b, sum, pending);
+    sum.replaceAllUsesExcept(done, done);
+  };
+  auto releaseIfPast = [&](Value step) {
+    auto past = scf::IfOp::create(b, b.greater(step, loop.getLowerBound()));
+    b.setInsertionPointToStart(past.thenBlock());
+    RingReleaseOp::create(b, ring);
+  };
+  for (MmaOp mma : products)
+    mma.setAsync(true);
+  wait(products.back(), products.size());
+  releaseIfPast(loop.getInductionVar());
+  b.setInsertionPointAfter(loop);
+  for (Value sum : sums)
+    wait(sum, 0);
+  releaseIfPast(loop.getUpperBound());
+}
+
+/// Nothing waits for the copy, so no other access may depend on it.
+static bool isLastWord(StoreOp store) {
+  return llvm::all_of(store.getView().getUsers(), [&](Operation *user) {
+    auto load = dyn_cast<LoadOp>(user);
+    Operation *earlier = store->getBlock()->findAncestorOpInBlock(*user);
+    return user == store ||
+           (load && earlier && earlier->isBeforeInBlock(store) &&
+            load.getType() == store.getValue().getType() &&
+            llvm::equal(load.getOrigin(), store.getOrigin()));
+  });
+}
+
+void RingBuilder::storeByCopyEngine() {
+  work.walk([&](StoreOp store) {
+    auto tile = dyn_cast<TileType>(store.getValue().getType());
+    if (!tile || getBitWidth(tile.getElementType()) != 16)
+      return WalkResult::advance();
+    ViewType view = store.getView().getType();
+    std::optional<Fragments> fragments =
+        Fragments::match(getDistribution(store.getValue()));
+    SharedType whole = fragments ? getSwizzledBuffer(tile, 1) : SharedType();
+    // TMA writes whole 16-byte pieces, even past the end of a row.
+    if (!whole || !fragments->fitsWarpgroups ||
+        getContiguousAxis(view, 2) != 1 ||
+        2 * view.getLineSize() != tilejit::kMaxAlignBytes ||
+        !suitsCopyEngine(view, store.getOrigin()) ||
+        !llvm::all_of(store.getOrigin(), isKnownNonNegative) ||
+        getDistribution(store.getValue()).getReplicaCount() > 1 ||
+        store->getParentOfType<scf::ForOp>() || !isLastWord(store)) {
+      emitRemark(store.getLoc(), "no TMA for this store: it takes a product's "
+                                 "whole rows to rows that start and end on 16 "
+                                 "bytes, as the view's last "
+                                 "access");
+      return WalkResult::advance();
+    }
+    b.setInsertionPoint(ring.getDefiningOp());
+    int64_t width = whole.getPanelWidth();
+    Value map = TensorMapOp::create(b, store.getView(), kFragmentRows, width);
+    Value buffers = AllocSharedOp::create(
+        b,
+        SharedType::get(b.getContext(),
+                        b.getI64ArrayAttr({kFragmentRows, width}),
+                        tile.getElementType(), whole.getLayout()),
+        plan.getSubgroups() * tilejit::kStoreBuffers);
+    b.setInsertionPoint(store);
+    StoreAsyncOp::create(b, store.getValue(), map, store.getOrigin(), buffers);
+    store.erase();
+    // The plan leaves room for one set of buffers.
+    return WalkResult::interrupt();
+  });
+}
+
+void RingBuilder::run() {
+  emitRemark(loop.getLoc())
+      << "TMA fetches " << streams.size() << " operands through a ring of "
+      << plan.getStages() << " stages";
+  if (plan.getCluster() > 1)
+    pairWorkgroups();
+  declare();
+  buildProducer();
+  rewriteConsumer();
+  storeByCopyEngine();
+}
+
+namespace {
+
+struct SchedulePass : tile::impl::SchedulePassBase<SchedulePass> {
+  void runOnOperation() override {
+    KernelOp kernel = getOperation();
+    if (failed(verifyPlanned(kernel, /*distributed=*/true)))
+      return signalPassFailure();
+    auto work = dyn_cast<ForTilesOp>(kernel.getBlock().back());
+    if (!work)
+      return;
+    kernel.walk(chooseInstruction);
+    for (scf::ForOp loop : work.getOps<scf::ForOp>())
+      if (SmallVector<Stream> streams = findStreams(loop); !streams.empty())
+        return RingBuilder(loop, std::move(streams)).run();
+  }
+};
+
+} // namespace

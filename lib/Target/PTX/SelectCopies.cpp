@@ -1,0 +1,289 @@
+// Rings as mbarriers, and copies as TMA.
+//
+// Slot i has a "full" barrier, which the copies complete, and a "free" one, at
+// which each consumer warp arrives. A barrier flips its phase each time that it
+// completes, so a thread's place in the ring is a slot and the parity of its
+// lap.
+
+#include "Target/PTX/Fragments.h"
+#include "Target/PTX/Select.h"
+#include "Transforms/Scratch.h"
+
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+constexpr int64_t kBarrierBytes = 8;
+
+namespace {
+
+/// A window's origin as TMA takes it: the contiguous axis first, then the
+/// others from last to first.
+class Coordinates {
+public:
+  Coordinates(PtxBuilder &b, TensorMapOp map, ValueRange origin) : b(b) {
+    int64_t contiguous = map.getView().getType().getContiguousAxis();
+    for (int64_t axis = std::ssize(origin); axis-- > 0;)
+      values.insert(
+          axis == contiguous ? values.begin() : values.end(),
+          b.clampToI32(origin[axis], 3 * tilejit::kAlignedExtentLimit / 2));
+  }
+
+  /// Appends those of one box to `inputs`, and returns their text.
+  std::string append(Registers &inputs, Value line, int64_t along) const {
+    size_t first = inputs.size();
+    inputs.push_back(b.add(values[0], along));
+    inputs.push_back(b.add(values[1], line));
+    llvm::append_range(inputs, llvm::drop_begin(values, 2));
+    return formatVector(first, values.size());
+  }
+
+private:
+  PtxBuilder &b;
+  SmallVector<Value> values;
+};
+
+class RingLowering {
+public:
+  explicit RingLowering(RingOp ring)
+      : ring(ring), b(ring), slots(static_cast<int64_t>(ring.getSlots())),
+        cluster(
+            getWorkLoop(cast<KernelOp>(ring->getParentOp())).getClusterAxis()
+                ? 2
+                : 1) {}
+  void run();
+
+private:
+  Value makeVariable();
+  Value read(Value variable) {
+    return LLVM::LoadOp::create(b, b.getI32Type(), variable);
+  }
+  /// Returns the slot that `cursor` leaves, and whether that ends a lap.
+  std::pair<Value, Value> advance(Value cursor);
+  Value getFull(Value slot) {
+    return b.getAddress(
+        b.add(b.mul(slot, kBarrierBytes), getSharedOffset(ring)));
+  }
+  Value getFree(Value slot) {
+    return b.add(getFull(slot), slots * kBarrierBytes);
+  }
+
+  void initialize();
+  Value waitForNext(bool isFree);
+  void release();
+  void copy(CopyAsyncOp op);
+
+  RingOp ring;
+  PtxBuilder b;
+  int64_t slots;
+  int64_t cluster;
+  Value nextSlot;
+  Value lap;
+  Value oldestSlot;
+};
+
+} // namespace
+
+Value RingLowering::makeVariable() {
+  Value variable = LLVM::AllocaOp::create(
+      b, LLVM::LLVMPointerType::get(b.getContext()), b.getI32Type(), b.i32(1));
+  LLVM::StoreOp::create(b, b.i32(0), variable);
+  return variable;
+}
+
+std::pair<Value, Value> RingLowering::advance(Value cursor) {
+  Value slot = read(cursor);
+  Value isLast = b.equal(slot, slots - 1);
+  LLVM::StoreOp::create(b, b.select(isLast, b.i32(0), b.add(slot, 1)), cursor);
+  return {slot, isLast};
+}
+
+void RingLowering::initialize() {
+  nextSlot = makeVariable();
+  lap = makeVariable();
+  oldestSlot = makeVariable();
+  Value slot = b.getThread();
+  b.when(b.less(slot, slots), {}, [&] {
+    for (auto [barrier, arrivals] :
+         {std::pair(getFull(slot), int64_t{1}),
+          std::pair(getFree(slot), b.plan.getSubgroups() * cluster)})
+      b.emit(fmt::format("mbarrier.init.shared::cta.b64 [$0], {};", arrivals),
+             barrier);
+    b.emit("fence.mbarrier_init.release.cluster;");
+    for (TensorMapOp map : ring->getBlock()->getOps<TensorMapOp>())
+      if (map->isBeforeInBlock(ring))
+        b.emit("prefetch.tensormap [$0];", map.getResult());
+    return Value();
+  });
+  b.emit(cluster > 1 ? "barrier.cluster.arrive.relaxed.aligned;\n"
+                       "barrier.cluster.wait.aligned;"
+                     : "bar.sync 0;");
+}
+
+Value RingLowering::waitForNext(bool isFree) {
+  auto [slot, isLast] = advance(nextSlot);
+  Value parity = read(lap);
+  LLVM::StoreOp::create(b, b.bitXor(parity, b.resize(isLast, b.getI32Type())),
+                        lap);
+  // A slot is free once the lap before is over, and a new barrier says so.
+  b.emit("{\n.reg .pred done;\nwait:\n"
+         "mbarrier.try_wait.parity.shared::cta.b64 done, [$0], $1;\n"
+         "@!done bra wait;\n}",
+         {isFree ? getFree(slot) : getFull(slot),
+          b.bitXor(parity, isFree ? 1 : 0)});
+  return slot;
+}
+
+/// Lane r signals workgroup r of the cluster.
+void RingLowering::release() {
+  Value barrier = getFree(advance(oldestSlot).first);
+  Value lane = b.getLane();
+  if (cluster > 1)
+    barrier = b.emitPure("mapa.shared::cluster.u32 $0, $1, $2;",
+                         {barrier, b.rem(lane, cluster)}, b.getI32Type());
+  b.emit(fmt::format("@$0 mbarrier.arrive.shared::{}.b64 _, [$1];",
+                     cluster > 1 ? "cluster" : "cta"),
+         {b.less(lane, cluster), barrier});
+}
+
+void RingLowering::copy(CopyAsyncOp op) {
+  auto map = op.getMap().getDefiningOp<TensorMapOp>();
+  SharedType buffer = op.getBuffer().getType();
+  Coordinates coordinates(b, map, op.getOrigin());
+  int64_t swizzle = buffer.getLayout().getSwizzle();
+  int64_t length = buffer.getShape()[buffer.getLayout().getContiguous()];
+  int64_t copiers = op.getMulticast() ? cluster : 1;
+  int64_t share = buffer.getLineCount() / copiers;
+  Value firstLine = b.mul(b.rem(WorkgroupIdOp::create(b), copiers), share);
+
+  for (int64_t panel = 0; panel * buffer.getPanelWidth() < length; ++panel) {
+    for (uint64_t box = 0; box * map.getLines() < static_cast<uint64_t>(share);
+         ++box) {
+      Value line = b.add(firstLine, static_cast<int64_t>(box * map.getLines()));
+      Registers inputs{
+          b.add(b.getBufferAddress(op.getBuffer()),
+                b.mul(b.add(line, panel * buffer.getLineCount()), swizzle)),
+          map, getFull(op.getSlot()),
+          b.constant(b.getI16Type(), (1 << copiers) - 1)};
+      std::string at =
+          coordinates.append(inputs, line, panel * buffer.getPanelWidth());
+      b.emit(fmt::format(
+                 "cp.async.bulk.tensor.{}d.shared::cluster.global.mbarrier::"
+                 "complete_tx::bytes{} [$0], [$1, {}], [$2]{};",
+                 op.getOrigin().size(),
+                 copiers > 1 ? ".multicast::cluster" : "", at,
+                 copiers > 1 ? ", $3" : ""),
+             inputs);
+    }
+  }
+}
+
+void RingLowering::run() {
+  initialize();
+  for (Operation *user : llvm::to_vector(ring->getUsers())) {
+    b.setLoc(user->getLoc());
+    b.setInsertionPoint(user);
+    llvm::TypeSwitch<Operation *>(user)
+        .Case([&](RingAcquireOp op) {
+          Value slot = waitForNext(/*isFree=*/true);
+          b.emit(fmt::format(
+                     "mbarrier.arrive.expect_tx.shared::cta.b64 _, [$0], {};",
+                     op.getBytes()),
+                 getFull(slot));
+          op.replaceAllUsesWith(slot);
+        })
+        .Case([&](RingWaitOp op) {
+          op.replaceAllUsesWith(waitForNext(/*isFree=*/false));
+        })
+        .Case([&](RingReleaseOp) { release(); })
+        .Case([&](RingDrainOp) {
+          for (int64_t slot = 0; slot < slots; ++slot)
+            waitForNext(/*isFree=*/true);
+        })
+        .Case([&](CopyAsyncOp op) { copy(op); });
+    user->erase();
+  }
+  ring.erase();
+}
+
+void tile::selectRing(RingOp op) { RingLowering(op).run(); }
+
+static Value packPair(PtxBuilder &b, Value low, Value high) {
+  Value pair = LLVM::PoisonOp::create(b, VectorType::get(2, low.getType()));
+  pair = LLVM::InsertElementOp::create(b, pair, low, b.i32(0));
+  pair = LLVM::InsertElementOp::create(b, pair, high, b.i32(1));
+  return LLVM::BitcastOp::create(b, b.getI32Type(), pair);
+}
+
+/// Each warp works alone, so no barrier holds up the other warps.
+LogicalResult tile::selectStore(StoreAsyncOp op) {
+  PtxBuilder b(op);
+  const Distribution &layout = getDistribution(op.getValue());
+  std::optional<Fragments> fragments = Fragments::match(layout);
+  SharedType buffer = op.getBuffers().getType();
+  int64_t width = buffer.getPanelWidth();
+  int64_t turns =
+      static_cast<int64_t>(getAllocation(op.getBuffers()).getCount()) /
+      b.plan.getSubgroups();
+  if (!fragments || !fragments->fitsWarpgroups || turns == 0 ||
+      buffer.getShape() != Indices{kFragmentRows, width} ||
+      getBitWidth(op.getValue().getType().getElementType()) != 16 ||
+      layout.getShape()[1] % width != 0)
+    return emitError(op.getLoc(),
+                     "expected whole rows of 16-bit fragments, and "
+                     "buffers of 16 lines for each subgroup");
+
+  Registers values = b.unpack(op.getValue());
+  Coordinates coordinates(b, op.getMap().getDefiningOp<TensorMapOp>(),
+                          op.getOrigin());
+  Value firstRow = b.getWarpOrigin(layout, 1)[0];
+  Value own =
+      b.add(b.getBufferAddress(op.getBuffers()),
+            b.mul(SubgroupIdOp::create(b), turns * buffer.getByteCount()));
+  int64_t box = 0;
+  for (auto [index, row] : llvm::enumerate(fragments->rows)) {
+    for (int64_t left = 0; left < layout.getShape()[1]; left += width, ++box) {
+      // The last tile's boxes may have ended on any buffer.
+      if (box == 0 || box >= turns)
+        b.emit(
+            fmt::format("cp.async.bulk.wait_group.read {};\nbar.warp.sync -1;",
+                        box == 0 ? 0 : turns - 1));
+      Value start = b.add(own, box % turns * buffer.getByteCount());
+      for (int64_t column = 0; column < width; column += 2 * kFragmentColumns) {
+        Registers inputs{
+            b.add(start, getMatrixLineOffset(b, buffer, {b.i32(0), b.i32(0)},
+                                             {0, column}, {8, 0}, {0, 8}))};
+        for (int64_t matrix = 0; matrix < 4; ++matrix) {
+          ArrayRef<int64_t> pair =
+              fragments
+                  ->getRegisters(index, (left + column) / kFragmentColumns +
+                                            matrix / 2)
+                  .slice(matrix % 2 * 2);
+          inputs.push_back(packPair(b, values[pair[0]], values[pair[1]]));
+        }
+        b.emit(
+            "stmatrix.sync.aligned.m8n8.x4.shared.b16 [$0], {$1, $2, $3, $4};",
+            inputs);
+      }
+      b.emit("fence.proxy.async.shared::cta;\nbar.warp.sync -1;");
+      Registers inputs{op.getMap(), start};
+      std::string at = coordinates.append(inputs, b.add(firstRow, row), left);
+      b.when(ElectOp::create(b), {}, [&] {
+        b.emit(fmt::format(
+                   "cp.async.bulk.tensor.{}d.global.shared::cta.bulk_group "
+                   "[$0, {}], [$1];\ncp.async.bulk.commit_group;",
+                   op.getOrigin().size(), at),
+               inputs);
+        return Value();
+      });
+    }
+  }
+  // Shared memory must outlive the copies that read it.
+  Operation *work = op->getParentOfType<ForTilesOp>();
+  b.setInsertionPointAfter(work ? work : op);
+  b.emit("cp.async.bulk.wait_group.read 0;");
+  op.erase();
+  return success();
+}

@@ -1,0 +1,218 @@
+// Matrix products as `wgmma`, or as `ldmatrix` and `mma.sync`.
+
+#include "Target/PTX/Fragments.h"
+#include "Target/PTX/Select.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+Value tile::getMatrixLineOffset(PtxBuilder &b, SharedType buffer,
+                                ValueRange origin, const Indices &offsets,
+                                const Indices &second, const Indices &third) {
+  Value lane = b.getLane();
+  SmallVector<Value> line(origin);
+  for (int axis : {0, 1}) {
+    line[axis] =
+        b.add(line[axis], b.dot({b.rem(b.div(lane, 8), 2), b.div(lane, 16)},
+                                {second[axis], third[axis]}));
+    if (axis != buffer.getLayout().getContiguous())
+      line[axis] = b.add(line[axis], b.rem(lane, 8));
+  }
+  return b.getElementOffset(buffer, line, offsets);
+}
+
+static const char *getTypeName(MmaOp op) {
+  return getElementType(op.getA().getType()).isBF16() ? "bf16" : "f16";
+}
+
+namespace {
+
+/// One operand in shared memory, by its outer axis (m or n) and its depth.
+struct Operand {
+  Operand(Value buffer, int outerAxis)
+      : buffer(buffer), type(cast<SharedType>(buffer.getType())),
+        outerAxis(outerAxis),
+        isTransposed(type.getLayout().getContiguous() == outerAxis),
+        swizzle(type.getLayout().getSwizzle()),
+        panelBytes(type.getLineCount() * swizzle) {}
+
+  /// `wgmma` applies the swizzle itself, to addresses computed without it.
+  int64_t getPlainOffset(int64_t outer, int64_t depth) const {
+    auto [along, line] =
+        isTransposed ? std::pair(outer, depth) : std::pair(depth, outer);
+    int64_t width = type.getPanelWidth();
+    return along / width * panelBytes + line * swizzle + along % width * 2;
+  }
+
+  /// The halves of a matrix descriptor, as the PTX manual lays it out: the
+  /// address and the panels' stride; the stride of eight lines and the swizzle.
+  Value getLowDescriptor(PtxBuilder &b, Value offset) const {
+    Value address = b.add(b.getBufferAddress(buffer), offset);
+    return b.bitOr(b.shr(b.bitAnd(address, 0x3ffff), 4),
+                   (isTransposed ? panelBytes / 16 : 1) << 16);
+  }
+  uint32_t getHighDescriptor() const {
+    uint32_t mode = swizzle == 128 ? 1 : swizzle == 64 ? 2 : 3;
+    return static_cast<uint32_t>(8 * swizzle / 16) | mode << 30;
+  }
+
+  Value buffer;
+  SharedType type;
+  int outerAxis;
+  /// Its lines run along the outer axis.
+  bool isTransposed;
+  int64_t swizzle;
+  int64_t panelBytes;
+};
+
+} // namespace
+
+/// All in one block of text, so that nothing can move a register of the
+/// accumulator between the fence and the commit; `ptxas` would serialise that.
+static void emitWgmma(PtxBuilder &b, MmaOp op, const Fragments &fragments,
+                      Registers &sums) {
+  Operand left(op.getA(), 0);
+  Operand right(op.getB(), 1);
+  constexpr int64_t kGroupRows = kWarpsPerGroup * kFragmentRows;
+  Value group = b.div(b.getWarpOrigin(getDistribution(op), kWarpsPerGroup)[0],
+                      kGroupRows);
+  Registers inputs;
+  for (int64_t reg : fragments.registers)
+    inputs.push_back(sums[reg]);
+  SmallVector<Type> types(ValueRange(inputs).getTypes());
+  inputs.push_back(left.getLowDescriptor(
+      b, b.mul(group, left.getPlainOffset(kGroupRows, 0))));
+  inputs.push_back(right.getLowDescriptor(b, b.i32(0)));
+
+  std::string text =
+      "{\n.reg .b32 low;\n.reg .b64 a, b;\nwgmma.fence.sync.aligned;\n";
+  auto describe = [&](char name, const Operand &operand, int64_t outer,
+                      int64_t depth) {
+    text += fmt::format("add.u32 low, ${}, {};\nmov.b64 {}, {{low, {:#x}}};\n",
+                        2 * types.size() + operand.outerAxis,
+                        operand.getPlainOffset(outer, depth) / 16, name,
+                        operand.getHighDescriptor());
+  };
+  size_t rowRegisters = 4 * fragments.columns.size();
+  for (int64_t k = 0; k < left.type.getShape()[1]; k += kFragmentDepth) {
+    describe('b', right, 0, k);
+    for (auto [index, row] : llvm::enumerate(fragments.rows)) {
+      describe('a', left, row, k);
+      text += fmt::format(
+          "wgmma.mma_async.sync.aligned.m64n{0}k16.f32.{1}.{1} {2}, "
+          "a, b, 1, 1, 1, {3:d}, {4:d};\n",
+          right.type.getShape()[1], getTypeName(op),
+          formatVector(index * rowRegisters, rowRegisters), left.isTransposed,
+          right.isTransposed);
+    }
+  }
+  text += "wgmma.commit_group.sync.aligned;\n";
+  if (!op.getAsync())
+    text += "wgmma.wait_group.sync.aligned 0;\n";
+  InstructionOp product = b.emit(text + "}", inputs, types, /*inPlace=*/true);
+  for (auto [reg, sum] : llvm::zip(fragments.registers, product.getResults()))
+    sums[reg] = sum;
+}
+
+static Registers loadMatrices(PtxBuilder &b, const Operand &operand,
+                              Value outer, const Indices &offsets,
+                              const Indices &second, const Indices &third,
+                              size_t count) {
+  SmallVector<Value> origin(2, b.i32(0));
+  origin[operand.outerAxis] = outer;
+  Value address = b.add(
+      b.getBufferAddress(operand.buffer),
+      getMatrixLineOffset(b, operand.type, origin, offsets, second, third));
+  return b
+      .emit(fmt::format(
+                "ldmatrix.sync.aligned.m8n8.x{0}{1}.shared.b16 {2}, [${0}];",
+                count, operand.isTransposed ? ".trans" : "",
+                formatVector(0, count)),
+            address, SmallVector<Type>(count, b.getI32Type()))
+      .getResults();
+}
+
+static void emitMmaSync(PtxBuilder &b, MmaOp op, const Fragments &fragments,
+                        Registers &sums) {
+  Operand left(op.getA(), 0);
+  Operand right(op.getB(), 1);
+  SmallVector<Value> origin = b.getWarpOrigin(getDistribution(op), 1);
+  std::string text =
+      fmt::format("mma.sync.aligned.m16n8k16.row.col.f32.{0}.{0}.f32 "
+                  "{1}, {2}, {3}, {1};",
+                  getTypeName(op), formatVector(0, 4), formatVector(8, 4),
+                  formatVector(12, 2));
+  const Indices &columns = fragments.columns;
+  for (int64_t k = 0; k < left.type.getShape()[1]; k += kFragmentDepth) {
+    Registers rights;
+    for (size_t first = 0; first < columns.size(); first += 2) {
+      size_t last = std::min(first + 1, columns.size() - 1);
+      llvm::append_range(
+          rights, loadMatrices(b, right, origin[1], {k, columns[first]}, {8, 0},
+                               {0, columns[last] - columns[first]},
+                               2 * (last - first + 1)));
+    }
+    for (auto [index, row] : llvm::enumerate(fragments.rows)) {
+      Registers lefts =
+          loadMatrices(b, left, origin[0], {row, k}, {8, 0}, {0, 8}, 4);
+      for (size_t column = 0; column < columns.size(); ++column) {
+        ArrayRef<int64_t> registers = fragments.getRegisters(index, column);
+        Registers inputs = llvm::map_to_vector(
+            registers, [&](int64_t reg) { return sums[reg]; });
+        llvm::append_range(inputs, lefts);
+        llvm::append_range(inputs, ArrayRef(rights).slice(2 * column, 2));
+        InstructionOp product =
+            b.emit(text, inputs, SmallVector<Type>(4, b.getF32Type()),
+                   /*inPlace=*/true);
+        for (auto [reg, sum] : llvm::zip(registers, product.getResults()))
+          sums[reg] = sum;
+      }
+    }
+  }
+}
+
+LogicalResult tile::selectProduct(MmaOp op) {
+  if (!op.getInstruction())
+    return success();
+  PtxBuilder b(op);
+  std::optional<Fragments> fragments = Fragments::match(getDistribution(op));
+  auto isSwizzled = [](Value operand) {
+    auto buffer = dyn_cast<SharedType>(operand.getType());
+    return buffer && buffer.getLayout().getSwizzle() != 0;
+  };
+  bool isWgmma = op.getInstruction() == kWgmma && fragments &&
+                 fragments->fitsWarpgroups &&
+                 b.plan.getTarget() == tilejit::Target::Sm90a;
+  if (!fragments || !explainNoInstruction(op).empty() ||
+      !isSwizzled(op.getA()) || !isSwizzled(op.getB()) ||
+      (!isWgmma && op.getInstruction() != kMmaSync))
+    return emitError(op.getLoc())
+           << "instruction " << op.getInstructionAttr()
+           << " does not take these operands on this target; wgmma and "
+              "mma.sync "
+              "take swizzled 16-bit buffers, and an accumulator in fragments";
+  Registers sums = b.unpack(op.getAccumulator());
+  (isWgmma ? emitWgmma : emitMmaSync)(b, op, *fragments, sums);
+  op.replaceAllUsesWith(PackOp::create(b, op.getType(), sums).getResult());
+  op.erase();
+  return success();
+}
+
+void tile::selectWait(MmaWaitOp op) {
+  PtxBuilder b(op);
+  std::string text =
+      fmt::format("wgmma.wait_group.sync.aligned {};", op.getPending());
+  Value result = op.getValue();
+  if (op.getPending() > 0) {
+    b.emit(text);
+  } else {
+    // Passing the registers through keeps their readers after the wait.
+    Registers sums = b.unpack(result);
+    result = PackOp::create(
+        b, op.getType(),
+        b.emit(text, sums, ValueRange(sums).getTypes(), /*inPlace=*/true)
+            .getResults());
+  }
+  op.replaceAllUsesWith(result);
+  op.erase();
+}

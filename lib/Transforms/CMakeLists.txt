@@ -1,0 +1,14 @@
+tilejit_tablegen(tilejit_transforms_generated Passes.td
+  Transforms/Passes.h.inc "-gen-pass-decls$<SEMICOLON>-name=Tile")
+
+tilejit_add_room(tilejit_transforms HOLDS_IR
+  SOURCES AllocateShared.cpp AssignDistributions.cpp IndexFacts.cpp Inline.cpp
+          InsertBarriers.cpp KernelQueries.cpp LowerIterators.cpp Plan.cpp
+          Prefetch.cpp Scratch.cpp Simplify.cpp Slices.cpp Specialize.cpp
+          Split.cpp SplittableFold.cpp StageOperands.cpp Summarize.cpp
+          Lanes/Arithmetic.cpp Lanes/Convert.cpp Lanes/Distribute.cpp
+          Lanes/Exchange.cpp Lanes/Function.cpp Lanes/LaneBuilder.cpp
+          Lanes/Memory.cpp Lanes/Product.cpp Lanes/WorkLoop.cpp
+  USES tilejit_dialect MLIRMathDialect MLIRPass MLIRSCFToControlFlow
+       MLIRTransformUtils)
+add_dependencies(tilejit_transforms tilejit_transforms_generated)

@@ -1,0 +1,138 @@
+#include "Transforms/KernelQueries.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+using tilejit::LaunchArgument;
+
+LogicalResult tile::verifyPlanned(KernelOp kernel, bool distributed) {
+  if (!kernel.getPlan())
+    return emitError(kernel.getLoc(), "expected a plan; run tile-plan first");
+  for (DeclarationAttr open : kernel.getDeclarations())
+    if (open.getKind() != ParameterKind::Size && !open.getCovers())
+      return emitError(kernel.getLoc())
+             << "parameter " << open.getName().getValue()
+             << " is open; run tile-specialize first";
+  if (!distributed)
+    return success();
+  int64_t threads = kernel.getPlanAttr().getThreadCount();
+  WalkResult result = kernel.walk([&](Operation *op) -> WalkResult {
+    for (Type type : op->getResultTypes())
+      if (auto tile = dyn_cast<TileType>(type);
+          tile &&
+          (!tile.getDistribution() ||
+           tile.getDistribution().getValue().getThreadCount() != threads))
+        return emitError(op->getLoc())
+               << "expected a distribution over " << threads
+               << " threads; run tile-assign-distributions first";
+    return success();
+  });
+  return failure(result.wasInterrupted());
+}
+
+LogicalResult tile::verifyNoIterators(KernelOp kernel) {
+  WalkResult result = kernel.walk([](Operation *op) -> WalkResult {
+    if (isa<IteratorOp, FoldOp, ForOp>(op))
+      return emitError(op->getLoc(), "run tile-lower-iterators first");
+    return success();
+  });
+  return failure(result.wasInterrupted());
+}
+
+PlanAttr tile::getPlan(Operation *op) {
+  return op->getParentOfType<KernelOp>().getPlanAttr();
+}
+
+ForTilesOp tile::getWorkLoop(KernelOp kernel) {
+  ForTilesOp last;
+  kernel.walk<WalkOrder::PreOrder>([&](ForTilesOp loop) {
+    last = loop;
+    return WalkResult::skip();
+  });
+  return last;
+}
+
+std::string tile::getEntryName(KernelOp kernel) {
+  constexpr size_t kMaxLength = 200;
+  std::string name = "tile_" + kernel.getSymName().take_back(kMaxLength).str();
+  std::replace_if(name.begin(), name.end(), std::not_fn(llvm::isAlnum), '_');
+  return name;
+}
+
+int64_t tile::getWorkgroupSize(KernelOp kernel) {
+  PlanAttr plan = kernel.getPlanAttr();
+  auto roles = dyn_cast<RolesOp>(kernel.getBlock().back());
+  int64_t extra = roles ? static_cast<int64_t>(roles.getExtraSubgroups()) : 0;
+  return (plan.getSubgroups() + extra) * plan.getSubgroupSize();
+}
+
+int tile::getSizeIndex(KernelOp kernel, ParameterAttr size) {
+  int index = 0;
+  for (DeclarationAttr declaration : kernel.getDeclarations()) {
+    if (declaration.getName() == size.getName())
+      break;
+    index += declaration.getKind() == ParameterKind::Size ? 1 : 0;
+  }
+  return index;
+}
+
+std::vector<LaunchArgument> tile::getLaunchArguments(KernelOp kernel) {
+  using enum LaunchArgument::Kind;
+  std::vector<LaunchArgument> arguments;
+  // Tensor maps come first, since they are aligned to 64 bytes.
+  for ([[maybe_unused]] auto map : kernel.getOps<TensorMapOp>())
+    arguments.push_back({TensorMap, static_cast<int>(arguments.size())});
+  for (BlockArgument argument : kernel.getBody().getArguments()) {
+    auto index = static_cast<int>(argument.getArgNumber());
+    auto view = dyn_cast<ViewType>(argument.getType());
+    arguments.push_back({view ? Pointer : Scalar, index});
+    for (int axis = 0; view && axis < view.getRank(); ++axis)
+      if (axis != view.getContiguousAxis())
+        arguments.push_back({Stride, index, axis});
+  }
+  int sizes = 0;
+  for (DeclarationAttr declaration : kernel.getDeclarations())
+    if (declaration.getKind() == ParameterKind::Size)
+      arguments.push_back({Size, sizes++});
+  for (int axis = 0; axis < std::ssize(getWorkLoop(kernel).getSteps()); ++axis)
+    for (auto kind : {FirstTile, TileCount})
+      arguments.push_back({kind, 0, axis});
+  return arguments;
+}
+
+static bool isWrite(Operation *op) {
+  return isa<StoreOp, ScatterOp, AtomicOp, StoreAsyncOp>(op);
+}
+
+bool tile::isWritten(Value view) {
+  return llvm::any_of(view.getUsers(), [](Operation *user) {
+    return isWrite(user) ||
+           (isa<TensorMapOp>(user) && llvm::any_of(user->getUsers(), isWrite));
+  });
+}
+
+bool tile::writesViews(Operation *op) {
+  return op
+      ->walk(
+          [](Operation *inner) { return WalkResult(failure(isWrite(inner))); })
+      .wasInterrupted();
+}
+
+const Distribution &tile::getDistribution(Value value, PlanAttr plan) {
+  if (isa<TileType>(value.getType()))
+    return getDistribution(value);
+  return DistributionAttr::get(plan.getContext(),
+                               getCoalesced({}, 0, 1, plan.getWorkgroup()))
+      .getValue();
+}
+
+constexpr StringLiteral kBeyondDevice = "beyond the device";
+
+InFlightDiagnostic tile::emitBeyondDevice(Location loc) {
+  InFlightDiagnostic error = emitError(loc);
+  error.getUnderlyingDiagnostic()->getMetadata().emplace_back(kBeyondDevice);
+  return error;
+}
+
+bool tile::isBeyondDevice(Diagnostic &diagnostic) {
+  return !diagnostic.getMetadata().empty();
+}

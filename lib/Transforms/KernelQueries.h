@@ -1,0 +1,45 @@
+// Questions that several passes ask of a kernel.
+
+#ifndef TILEJIT_TRANSFORMS_KERNELQUERIES_H
+#define TILEJIT_TRANSFORMS_KERNELQUERIES_H
+
+#include "Plan/LaunchArgument.h"
+#include "Tile/Dialect.h"
+
+namespace mlir::tile {
+
+/// Reports an error unless the kernel has a plan, no open parameters but sizes,
+/// and, if `distributed`, a distribution of the plan's threads on every tile.
+LogicalResult verifyPlanned(KernelOp kernel, bool distributed = false);
+LogicalResult verifyNoIterators(KernelOp kernel);
+/// The plan of the kernel around `op`.
+PlanAttr getPlan(Operation *op);
+
+/// The consumers' loop, where there are roles.
+ForTilesOp getWorkLoop(KernelOp kernel);
+/// The kernel's name in a form that is safe in any target's code.
+std::string getEntryName(KernelOp kernel);
+/// With the producer's threads.
+int64_t getWorkgroupSize(KernelOp kernel);
+/// Where a size parameter stands among the kernel's.
+int getSizeIndex(KernelOp kernel, ParameterAttr size);
+/// The calling convention of the kernel's entry point.
+std::vector<tilejit::LaunchArgument> getLaunchArguments(KernelOp kernel);
+
+bool isWritten(Value view);
+/// Whether it, or anything in it, writes to a view.
+bool writesViews(Operation *op);
+
+/// That of a scalar has no axes and a replica in every thread.
+const Distribution &getDistribution(Value value, PlanAttr plan);
+inline const Distribution &getDistribution(Value tile) {
+  return cast<TileType>(tile.getType()).getDistribution().getValue();
+}
+
+/// An error about a kernel that is sound, but that this device cannot run.
+InFlightDiagnostic emitBeyondDevice(Location loc);
+bool isBeyondDevice(Diagnostic &diagnostic);
+
+} // namespace mlir::tile
+
+#endif // TILEJIT_TRANSFORMS_KERNELQUERIES_H

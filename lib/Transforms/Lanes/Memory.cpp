@@ -1,0 +1,195 @@
+// Accesses to views.
+
+#include "Layout/MixedRadix.h"
+#include "Plan/Signature.h"
+#include "Transforms/IndexFacts.h"
+#include "Transforms/Lanes/Distributor.h"
+#include "Transforms/Scratch.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+/// One thread's part of a window. The 64-bit work is done once for each axis:
+/// the thread's first address, and how many elements lie before and after it.
+/// Each access then adds a constant and compares constants.
+class Distributor::Window {
+public:
+  Window(Distributor &parent, Value view, ValueRange origin, Value value,
+         bool isChecked);
+
+  /// Registers that one access moves.
+  const std::vector<Indices> &getRuns() const { return runs; }
+  Value getPointer() const { return pointer; }
+  /// The byte offset of a register, and whether it is inside (null if surely).
+  std::pair<Value, Value> locate(int64_t reg);
+
+private:
+  struct Axis {
+    Value strideBytes;
+    /// Bounds on a register's offset; null where they are proved idle.
+    Value least;
+    Value end;
+  };
+
+  LaneBuilder &b;
+  const Distribution &layout;
+  Value pointer;
+  Value first;
+  SmallVector<Axis> axes;
+  std::vector<Indices> runs;
+  /// By the offsets along all axes but the fastest.
+  std::map<Indices, std::pair<Value, Value>> lines;
+  int fastAxis;
+};
+
+Distributor::Window::Window(Distributor &parent, Value view, ValueRange origin,
+                            Value value, bool isChecked)
+    : b(parent.b), layout(parent.getLayout(value)), first(b.index(0)) {
+  auto type = cast<ViewType>(view.getType());
+  const ViewParts &parts = parent.views[view];
+  pointer = parts.pointer;
+  runs = groupRuns(layout, getContiguousAxis(type, layout.getRank()),
+                   getLineSize(type, origin));
+  fastAxis =
+      static_cast<int>(type.getContiguousAxis() < 0 ? type.getRank() - 1
+                                                    : type.getContiguousAxis());
+
+  size_t leading = origin.size() - layout.getRank();
+  Indices shape = layout.getShape();
+  shape.insert(shape.begin(), leading, 1);
+  SmallVector<Value> within = b.getOrigin(layout);
+  within.insert(within.begin(), leading, b.i32(0));
+  for (auto [axis, index] : llvm::enumerate(origin)) {
+    Value start = parent.getScalar(index);
+    Axis &bounds = axes.emplace_back();
+    bounds.strideBytes =
+        b.mul(parts.strides[axis], getByteWidth(type.getElementType()));
+    first = b.add(first,
+                  b.mul(b.add(start, b.resize(within[axis], b.getIndexType())),
+                        bounds.strideBytes));
+    if (!isChecked)
+      continue;
+    // Clamping first keeps a wild origin from wrapping round into the view.
+    int64_t limit = 2 * tilejit::kMaxExtent;
+    if (!isKnownNonNegative(index)) {
+      start = b.max(start, -limit);
+      bounds.least = b.sub(b.clampToI32(b.sub(b.index(0), start), shape[axis]),
+                           within[axis]);
+    }
+    if (!isKnownToEndWithin(index, shape[axis], type.getDims()[axis]))
+      bounds.end =
+          b.sub(b.clampToI32(b.sub(parts.extents[axis], start), shape[axis]),
+                within[axis]);
+  }
+}
+
+std::pair<Value, Value> Distributor::Window::locate(int64_t reg) {
+  Indices offsets = layout.getCoordinates(0, reg);
+  offsets.insert(offsets.begin(), axes.size() - offsets.size(), 0);
+  auto step = [&](std::pair<Value, Value> at, const Axis &axis,
+                  int64_t offset) {
+    at.first = b.add(at.first, b.mul(axis.strideBytes, offset));
+    if (axis.least)
+      at.second = b.both(at.second, b.less(axis.least, offset + 1));
+    if (axis.end)
+      at.second = b.both(at.second, b.greater(axis.end, offset));
+    return at;
+  };
+  int64_t alongLine = std::exchange(offsets[fastAxis], 0);
+  auto [line, isNew] = lines.try_emplace(offsets, first, Value());
+  for (int axis = 0; isNew && axis < std::ssize(axes); ++axis)
+    if (axis != fastAxis)
+      line->second = step(line->second, axes[axis], offsets[axis]);
+  return step(line->second, axes[fastAxis], alongLine);
+}
+
+Value Distributor::getFill(Value fill, Value result) {
+  return fill ? getScalar(fill)
+              : b.scalar(b.getZeroAttr(getElementType(result.getType())));
+}
+
+void Distributor::lower(LoadOp op) {
+  Window window(*this, op.getView(), op.getOrigin(), op, !op.getUnchecked());
+  Value fill = getFill(op.getFill(), op);
+  Registers results(countRegisters(op));
+  for (const Indices &run : window.getRuns()) {
+    auto [offset, mask] = window.locate(run.front());
+    auto load = LaneLoadOp::create(
+        b, SmallVector<Type>(run.size(), fill.getType()), window.getPointer(),
+        offset, mask, mask ? fill : Value());
+    for (auto [reg, value] : llvm::zip(run, load.getValues()))
+      results[reg] = value;
+  }
+  set(op, results);
+}
+
+void Distributor::lower(StoreOp op) {
+  Value value = op.getValue();
+  Window window(*this, op.getView(), op.getOrigin(), value, !op.getUnchecked());
+  Value isFirst = b.isFirstReplica(getLayout(value));
+  for (const Indices &run : window.getRuns()) {
+    auto [offset, mask] = window.locate(run.front());
+    LaneStoreOp::create(
+        b,
+        llvm::map_to_vector(run, [&](int64_t reg) { return get(value)[reg]; }),
+        window.getPointer(), offset, b.both(mask, isFirst));
+  }
+}
+
+/// The byte offset of one scattered element, and whether it is inside.
+std::pair<Value, Value> Distributor::locate(Value view, ValueRange coordinates,
+                                            size_t reg) {
+  const ViewParts &parts = views[view];
+  Value offset = b.index(0);
+  Value mask;
+  for (auto [list, stride, extent] :
+       llvm::zip(coordinates, parts.strides, parts.extents)) {
+    Value coordinate = b.resize(
+        get(list)[isa<TileType>(list.getType()) ? reg : 0], b.getIndexType());
+    offset = b.add(offset, b.mul(coordinate, stride));
+    mask =
+        b.both(mask, b.compare(arith::CmpIPredicate::ult, coordinate, extent));
+  }
+  return {b.mul(offset, getByteWidth(getElementType(view.getType()))), mask};
+}
+
+void Distributor::lower(GatherOp op) {
+  Value fill = getFill(op.getFill(), op);
+  Registers results(countRegisters(op));
+  for (auto [reg, result] : llvm::enumerate(results)) {
+    auto [offset, mask] = locate(op.getView(), op.getCoordinates(), reg);
+    result = LaneLoadOp::create(b, fill.getType(), views[op.getView()].pointer,
+                                offset, mask, fill)
+                 .getResult(0);
+  }
+  set(op, results);
+}
+
+void Distributor::lower(ScatterOp op) {
+  Value isFirst = b.isFirstReplica(getLayout(op.getValue()));
+  for (auto [reg, value] : llvm::enumerate(get(op.getValue()))) {
+    auto [offset, mask] = locate(op.getView(), op.getCoordinates(), reg);
+    LaneStoreOp::create(b, value, views[op.getView()].pointer, offset,
+                        b.both(mask, isFirst));
+  }
+}
+
+void Distributor::lower(AtomicOp op) {
+  const Distribution &layout = getLayout(op);
+  Value isFirst = b.isFirstReplica(layout);
+  Value zero = getFill({}, op);
+  Registers results = get(op.getValue());
+  for (auto [reg, value] : llvm::enumerate(results)) {
+    auto [offset, mask] = locate(op.getView(), op.getCoordinates(), reg);
+    value = b.when(b.both(mask, isFirst), zero, [&] {
+      return LaneAtomicOp::create(b, op.getKind(), value,
+                                  views[op.getView()].pointer, offset);
+    });
+  }
+  if (op->hasAttr(kOffsetAttrName)) {
+    Indices strides = tilejit::getPlaceValues(layout.getShape());
+    writeScratch(op, layout, results, strides, b.i32(0), isFirst);
+    results = readScratch(op, layout, zero.getType(), {0, strides});
+  }
+  set(op, results);
+}

@@ -1,0 +1,33 @@
+// Which operations pass elements through shared memory, and how much they need.
+
+#ifndef TILEJIT_TRANSFORMS_SCRATCH_H
+#define TILEJIT_TRANSFORMS_SCRATCH_H
+
+#include "Layout/Reduction.h"
+#include "Tile/Dialect.h"
+
+namespace mlir::tile {
+
+/// On an operation: where its shared memory starts. On a kernel: how much it
+/// uses in all.
+inline constexpr StringLiteral kOffsetAttrName = "tile.offset";
+inline constexpr StringLiteral kSharedBytesAttrName = "tile.shared_bytes";
+
+tilejit::Movement getMovement(RearrangeOpInterface op);
+/// The strides, in elements, of the source's copy in shared memory.
+Indices getScratchStrides(RearrangeOpInterface op);
+tilejit::Reduction getReduction(ReduceOp op);
+
+/// The bytes of an allocation, a ring's barriers, or an operation's scratch.
+int64_t getSharedBytes(Operation *op);
+int64_t getSharedOffset(Operation *op);
+/// The allocation that a buffer is part of, or null if that is not plain to
+/// see.
+AllocSharedOp getAllocation(Value buffer);
+
+/// Reports an error unless the kernel is ready for the lane level.
+LogicalResult verifyAllocated(KernelOp kernel);
+
+} // namespace mlir::tile
+
+#endif // TILEJIT_TRANSFORMS_SCRATCH_H

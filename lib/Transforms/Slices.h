@@ -1,0 +1,23 @@
+// Recomputing a value somewhere else: a step ahead, or in another role.
+
+#ifndef TILEJIT_TRANSFORMS_SLICES_H
+#define TILEJIT_TRANSFORMS_SLICES_H
+
+#include "Tile/Dialect.h"
+
+namespace mlir::tile {
+
+/// The operations within `scope` that `values` depend on through operands, in
+/// the order in which they stand.
+SmallVector<Operation *> getInputs(ValueRange values, Operation *scope);
+
+/// Whether any of `values` may change with `argument`, an index of a loop.
+bool dependsOn(ValueRange values, BlockArgument argument);
+
+/// Clones the inputs that `mapping` lacks, and maps `values`.
+SmallVector<Value> recompute(OpBuilder &builder, ValueRange values,
+                             Operation *scope, IRMapping &mapping);
+
+} // namespace mlir::tile
+
+#endif // TILEJIT_TRANSFORMS_SLICES_H

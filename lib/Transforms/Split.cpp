@@ -1,0 +1,189 @@
+// 1. Add a workspace view for each carried value, with one slot for each split
+//    of each work tile.
+// 2. Copy the kernel. The copy gains a work axis over the splits, runs its own
+//    steps of the fold, and stores the result in its slot.
+// 3. In the original, replace the fold by a loop that merges the slots in
+// order.
+//    It skips splits with no steps, so the workspace may hold anything before.
+
+#include "Transforms/Split.h"
+
+#include "Transforms/IndexBuilder.h"
+#include "Transforms/KernelQueries.h"
+#include "Transforms/Passes.h"
+#include "Transforms/Simplify.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/IRMapping.h"
+
+namespace mlir::tile {
+#define GEN_PASS_DEF_SPLITPASS
+#include "Transforms/Passes.h.inc"
+} // namespace mlir::tile
+
+using namespace mlir;
+using namespace mlir::tile;
+
+template <typename T>
+static ArrayAttr append(ArrayAttr array, T item) {
+  SmallVector<Attribute> items(array.getValue());
+  items.push_back(item);
+  return ArrayAttr::get(array.getContext(), items);
+}
+
+/// `i1` and `index` are kept as integers that memory can hold.
+static Type getStoredType(Type type) {
+  Type element = getElementType(type);
+  if (!getDataType(element))
+    element = IntegerType::get(type.getContext(), 8 * getByteWidth(element));
+  return withElementType(type, element);
+}
+
+static void addWorkspace(KernelOp kernel, FoldOp fold, int64_t splits) {
+  MLIRContext *context = kernel.getContext();
+  auto slots = StringAttr::get(context, "workspace.slots");
+  kernel.setParametersAttr(append(
+      kernel.getParameters(),
+      DeclarationAttr::get(context, slots, ParameterKind::Size, {}, {})));
+  for (Type type : fold.getResultTypes()) {
+    SmallVector<Attribute> dims{ParameterAttr::get(context, slots)};
+    llvm::append_range(dims, getDims(type));
+    Type element = getElementType(getStoredType(type));
+    Indices oneSlot = getShape(type);
+    oneSlot.insert(oneSlot.begin(), 1);
+    auto example = tilejit::View::packed(
+        nullptr, getDataType(element).value_or(tilejit::DataType::I64),
+        oneSlot);
+    kernel.getBody().addArgument(
+        ViewType::get(context, ArrayAttr::get(context, dims), element, -1, 0, 0)
+            .withOperandClass(tilejit::OperandClass::of(example)),
+        fold.getLoc());
+    kernel.setNamesAttr(
+        append(kernel.getNames(), StringAttr::get(context, "partials")));
+  }
+  kernel.setWorkspaceSlots(Indices(fold.getNumResults(), splits));
+}
+
+namespace {
+
+/// What both kernels compute before the fold.
+struct Shares {
+  Shares(IndexBuilder &b, FoldOp fold, int64_t splits) {
+    auto work = cast<ForTilesOp>(fold->getParentOp());
+    firstSlot = b.index(0);
+    for (auto [origin, extent, step] :
+         llvm::zip(work.getBody().getArguments(), work.getExtents(),
+                   getLengths(work.getSteps()))) {
+      Value count = b.ceilDiv(b.createOrFold<SizeOp>(extent), b.index(step));
+      firstSlot = b.add(b.mul(firstSlot, count), b.div(origin, step));
+    }
+    firstSlot = b.mul(firstSlot, splits);
+    steps = StepCountOp::create(b, fold.getIterators().front());
+    stepsEach = b.max(b.ceilDiv(steps, b.index(splits)), 1);
+    views =
+        work->getParentRegion()->getArguments().take_back(fold.getNumResults());
+  }
+
+  SmallVector<Value> getOrigin(IndexBuilder &b, Value split, Type type) const {
+    SmallVector<Value> origin(1 + getDims(type).size(), b.index(0));
+    origin[0] = b.add(firstSlot, split);
+    return origin;
+  }
+
+  Value firstSlot;
+  Value steps;
+  Value stepsEach;
+  ValueRange views;
+};
+
+} // namespace
+
+static void storePartials(FoldOp fold, ArrayRef<TypedAttr> starts,
+                          int64_t splits) {
+  auto work = cast<ForTilesOp>(fold->getParentOp());
+  while (fold->getNextNode())
+    work.getBlock().back().erase();
+
+  IndexBuilder b(fold);
+  Shares shares(b, fold, splits);
+  Value split = work.getBody().addArgument(b.getIndexType(), fold.getLoc());
+  work.setExtentsAttr(append(work.getExtents(), b.getI64IntegerAttr(splits)));
+  work.setStepsAttr(append(work.getSteps(), b.getI64IntegerAttr(1)));
+  Value first = b.mul(split, shares.stepsEach);
+  fold.getRangeMutable().assign(
+      {first, b.min(b.add(first, shares.stepsEach), shares.steps)});
+  for (auto [init, start] : llvm::zip(fold.getInitsMutable(), starts)) {
+    Value scalar = arith::ConstantOp::create(b, start);
+    Type type = init.get().getType();
+    init.set(isa<TileType>(type) ? SplatOp::create(b, type, scalar) : scalar);
+  }
+
+  b.setInsertionPointAfter(fold);
+  for (auto [result, view] : llvm::zip(fold.getResults(), shares.views))
+    StoreOp::create(
+        b, b.createOrFold<ConvertOp>(getStoredType(result.getType()), result),
+        view, shares.getOrigin(b, split, result.getType()), /*unchecked=*/true);
+}
+
+static void mergePartials(FoldOp fold, int64_t splits) {
+  IndexBuilder b(fold);
+  Shares shares(b, fold, splits);
+  auto loop = scf::ForOp::create(b, b.index(0),
+                                 b.ceilDiv(shares.steps, shares.stepsEach),
+                                 b.index(1), fold.getInits());
+  b.setInsertionPointToStart(loop.getBody());
+  SmallVector<Value> parts(loop.getRegionIterArgs());
+  for (auto [type, view] : llvm::zip(fold.getResultTypes(), shares.views)) {
+    Value stored =
+        LoadOp::create(b, getStoredType(type), view,
+                       shares.getOrigin(b, loop.getInductionVar(), type),
+                       /*fill=*/Value(), /*unchecked=*/true);
+    parts.push_back(b.createOrFold<ConvertOp>(type, stored));
+  }
+  IRRewriter rewriter(b);
+  Block &merge = fold.getMerge().front();
+  Operation *yield = merge.getTerminator();
+  rewriter.mergeBlocks(&merge, loop.getBody(), parts);
+  rewriter.setInsertionPoint(yield);
+  rewriter.replaceOpWithNewOp<scf::YieldOp>(yield, yield->getOperands());
+  rewriter.replaceOp(fold, loop);
+}
+
+static LogicalResult split(KernelOp kernel) {
+  if (failed(verifyPlanned(kernel)))
+    return failure();
+  int64_t splits = kernel.getPlanAttr().getSplits();
+  if (splits == 1 || kernel.getWorkspaceSlots())
+    return success();
+  tilejit::Result<SplittableFold> found = findSplittableFold(kernel);
+  if (!found)
+    return emitError(kernel.getLoc())
+           << "cannot split kernel '" << kernel.getSymName() << "' " << splits
+           << " ways: " << found.error().message;
+
+  addWorkspace(kernel, found->fold, splits);
+  if (failed(kernel.verify()))
+    return failure();
+  IRMapping mapping;
+  OpBuilder builder(kernel);
+  auto partial = cast<KernelOp>(builder.clone(*kernel, mapping));
+  partial.setSymName((kernel.getSymName() + "_partial").str());
+  storePartials(cast<FoldOp>(mapping.lookup(found->fold.getOperation())),
+                found->starts, splits);
+  mergePartials(found->fold, splits);
+  simplify(partial);
+  simplify(kernel);
+  return success();
+}
+
+namespace {
+
+struct SplitPass : tile::impl::SplitPassBase<SplitPass> {
+  void runOnOperation() override {
+    for (KernelOp kernel : getOperation().getOps<KernelOp>())
+      if (failed(split(kernel)))
+        return signalPassFailure();
+  }
+};
+
+} // namespace

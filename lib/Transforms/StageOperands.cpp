@@ -1,0 +1,71 @@
+// A product reads whole rows of one operand and whole columns of the other, so
+// both go through shared memory, where any thread can reach any element.
+
+#include "Transforms/StageOperands.h"
+
+#include "Transforms/KernelQueries.h"
+#include "Transforms/Passes.h"
+
+namespace mlir::tile {
+#define GEN_PASS_DEF_STAGEOPERANDSPASS
+#include "Transforms/Passes.h.inc"
+} // namespace mlir::tile
+
+using namespace mlir;
+using namespace mlir::tile;
+
+static SharedType getBuffer(TileType tile, int64_t axis, int64_t swizzle,
+                            int64_t pad) {
+  MLIRContext *context = tile.getContext();
+  return SharedType::get(context, tile.getDims(), tile.getElementType(),
+                         SharedLayoutAttr::get(context, axis, swizzle, pad));
+}
+
+SharedType tile::getSwizzledBuffer(TileType tile, int64_t axis) {
+  Indices shape = tile.getShape();
+  for (int64_t swizzle : {128, 64, 32})
+    if (shape[axis] * getByteWidth(tile.getElementType()) % swizzle == 0 &&
+        shape[1 - axis] % 8 == 0)
+      return getBuffer(tile, axis, swizzle, 0);
+  return {};
+}
+
+static SharedType chooseBuffer(MmaOp mma, Value operand, int depthAxis) {
+  auto tile = cast<TileType>(operand.getType());
+  if (mma.getInstruction()) {
+    // Matrix instructions read either way round, so keep the stores wide.
+    int axis = getFastAxis(getDistribution(operand));
+    for (int candidate : {axis, depthAxis})
+      if (SharedType buffer = getSwizzledBuffer(tile, candidate))
+        return buffer;
+  }
+  // Each step of k reads one line. The pad spreads a transposing store over the
+  // banks, and keeps lines aligned.
+  return getBuffer(tile, 1 - depthAxis, 0,
+                   tilejit::kMaxAlignBytes /
+                       getByteWidth(tile.getElementType()));
+}
+
+namespace {
+
+struct StageOperandsPass
+    : tile::impl::StageOperandsPassBase<StageOperandsPass> {
+  void runOnOperation() override {
+    if (failed(verifyPlanned(getOperation(), /*distributed=*/true)))
+      return signalPassFailure();
+    getOperation().walk([](MmaOp mma) {
+      ImplicitLocOpBuilder b(mma.getLoc(), mma);
+      for (int index : {0, 1}) {
+        Value operand = mma->getOperand(index);
+        if (!isa<TileType>(operand.getType()))
+          continue;
+        Value buffer =
+            AllocSharedOp::create(b, chooseBuffer(mma, operand, 1 - index), 1);
+        StoreSharedOp::create(b, operand, buffer);
+        mma->setOperand(index, buffer);
+      }
+    });
+  }
+};
+
+} // namespace

@@ -1,0 +1,160 @@
+#include "Transforms/KernelQueries.h"
+#include "Transforms/Planning.h"
+#include "Transforms/Slices.h"
+#include "Transforms/Split.h"
+
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+
+#include <numeric>
+
+using namespace mlir;
+using namespace mlir::tile;
+using tilejit::DataType;
+using tilejit::TileLength;
+
+tilejit::Extent tile::getExtent(KernelOp kernel, Attribute length) {
+  if (auto size = dyn_cast<ParameterAttr>(length))
+    return {getSizeIndex(kernel, size)};
+  return {.constant = cast<IntegerAttr>(length).getInt()};
+}
+
+static TileLength getTileLength(Attribute length) {
+  if (auto open = dyn_cast<ParameterAttr>(length))
+    return {open.getName().str()};
+  return {.constant = cast<IntegerAttr>(length).getInt()};
+}
+
+static DataType getStoredType(Type type) {
+  return getDataType(getElementType(type)).value_or(DataType::I64);
+}
+
+tilejit::Signature tile::getSignature(KernelOp kernel) {
+  tilejit::Signature signature{kernel.getSymName().str()};
+  for (BlockArgument argument : kernel.getBody().getArguments()) {
+    tilejit::Parameter &parameter = signature.parameters.emplace_back();
+    parameter.name = kernel.getArgumentName(argument.getArgNumber());
+    parameter.type = getStoredType(argument.getType());
+    auto view = dyn_cast<ViewType>(argument.getType());
+    if (!view)
+      continue;
+    parameter.isView = true;
+    parameter.operandClass = view.getOperandClass();
+    parameter.isWritten = isWritten(argument);
+    for (Attribute length : view.getDims())
+      parameter.shape.push_back(getExtent(kernel, length));
+  }
+  ArrayRef<int64_t> slots =
+      kernel.getWorkspaceSlots().value_or(ArrayRef<int64_t>());
+  for (auto [parameter, count] :
+       llvm::zip(llvm::reverse(signature.parameters), llvm::reverse(slots)))
+    parameter.workspaceSlots = count;
+
+  for (DeclarationAttr declaration : kernel.getDeclarations())
+    if (declaration.getKind() == ParameterKind::Size)
+      signature.sizes.push_back({declaration.getName().str()});
+  for (DeclarationAttr length : kernel.getDeclarations()) {
+    auto size = dyn_cast_if_present<ParameterAttr>(length.getCovers());
+    auto value = dyn_cast_if_present<IntegerAttr>(length.getFallback());
+    if (!size || !value)
+      continue;
+    int64_t &limit = signature.sizes[getSizeIndex(kernel, size)].limit;
+    limit = limit == 0 ? value.getInt() : std::min(limit, value.getInt());
+  }
+  return signature;
+}
+
+/// The iterator of a fold whose window, perhaps transposed, `operand` is.
+static IteratorOp getStream(Value operand) {
+  if (auto transpose = operand.getDefiningOp<TransposeOp>())
+    operand = transpose.getSource();
+  auto load = operand.getDefiningOp<LoadWindowOp>();
+  auto fold = load ? dyn_cast<FoldOp>(load->getParentOp()) : nullptr;
+  if (!fold)
+    return {};
+  for (auto [iterator, argument] :
+       llvm::zip(fold.getIterators(), fold.getBody().getArguments()))
+    if (argument == load.getIterator())
+      return iterator.getDefiningOp<IteratorOp>();
+  return {};
+}
+
+static tilejit::ProductSummary summarizeProduct(MmaOp mma, ForTilesOp work) {
+  ArrayAttr sum = mma.getType().getDims();
+  tilejit::ProductSummary product{
+      getTileLength(sum[0]),
+      getTileLength(sum[1]),
+      getTileLength(getDims(mma.getA().getType())[1]),
+      getStoredType(mma.getA().getType()),
+      getStoredType(mma.getType()),
+      /*isStreamed=*/true};
+  for (auto [operand, sharedAlong] :
+       llvm::zip(mma->getOperands(), product.sharedAlong)) {
+    IteratorOp stream = getStream(operand);
+    product.isStreamed &=
+        stream &&
+        stream.getView().getType().getAlignBytes() == tilejit::kMaxAlignBytes;
+    for (BlockArgument origin : work.getBody().getArguments())
+      if (stream && !dependsOn(stream->getOperands(), origin))
+        sharedAlong = static_cast<int>(origin.getArgNumber());
+  }
+  return product;
+}
+
+static std::optional<tilejit::LoopSummary> summarizeReduction(KernelOp kernel,
+                                                              FoldOp fold) {
+  auto iterator = fold.getIterators().front().getDefiningOp<IteratorOp>();
+  if (!iterator || !iterator.getAxis())
+    return std::nullopt;
+  auto axis = static_cast<int64_t>(iterator.getAxis().value_or(0));
+  ViewType view = iterator.getView().getType();
+  int64_t windowAxis = axis - (view.getRank() - iterator.getType().getRank());
+  TileLength step{.constant = 1};
+  if (windowAxis >= 0)
+    step = getTileLength(iterator.getType().getDims()[windowAxis]);
+  return {{getExtent(kernel, view.getDims()[axis]), step}};
+}
+
+tilejit::KernelSummary tile::summarize(KernelOp kernel) {
+  tilejit::KernelSummary summary{getSignature(kernel)};
+  for (DeclarationAttr open : kernel.getDeclarations()) {
+    if (open.getKind() != ParameterKind::Int || open.getFallback())
+      continue;
+    summary.freeLengths.push_back({open.getName().str()});
+    if (open.getCovers())
+      summary.freeLengths.back().covers = getExtent(kernel, open.getCovers());
+  }
+
+  ForTilesOp work = getWorkLoop(kernel);
+  for (auto [extent, step] : llvm::zip(work.getExtents(), work.getSteps()))
+    summary.workAxes.push_back(
+        {getExtent(kernel, extent), getTileLength(step)});
+  if (auto split = findSplittableFold(kernel))
+    summary.reduction = summarizeReduction(kernel, split->fold);
+
+  DenseSet<Attribute> shapes;
+  int64_t narrowest = 0;
+  work.walk([&](Operation *op) {
+    if (auto mma = dyn_cast<MmaOp>(op); mma && !summary.product)
+      summary.product = summarizeProduct(mma, work);
+    for (Type type : op->getResultTypes()) {
+      auto tile = dyn_cast<TileType>(type);
+      if (!tile)
+        continue;
+      if (shapes.insert(tile.getDims()).second) {
+        summary.tileShapes.emplace_back();
+        for (Attribute length : tile.getDims())
+          summary.tileShapes.back().push_back(getTileLength(length));
+      }
+      if (DistributionAttr given = tile.getDistribution())
+        summary.threadMultiple = std::min(
+            std::lcm(summary.threadMultiple, given.getValue().getThreadCount()),
+            Distribution::kMaxSlots);
+      int64_t width = getByteWidth(tile.getElementType());
+      if (isa<LoadOp, LoadWindowOp, GatherOp>(op))
+        narrowest = narrowest == 0 ? width : std::min(narrowest, width);
+    }
+  });
+  if (narrowest != 0)
+    summary.elementBytes = narrowest;
+  return summary;
+}
