@@ -5,6 +5,7 @@ import functools
 import hashlib
 import json
 import os
+import shlex
 import subprocess
 import sys
 from collections.abc import Callable, Sequence
@@ -17,6 +18,9 @@ MYPY = ROOT / ".deps/venv/bin/mypy"
 CLANG_FORMAT = "clang-format-22"
 CLANG_TIDY = "clang-tidy-22"
 TIDY_CONFIG = ROOT / ".clang-tidy"
+# CMake marks this and all that it includes as system headers, about which
+# clang-tidy says nothing. So it is checked once more, as a source of its own.
+PRECOMPILED = ROOT / "dialect/Tile/Precompiled.h"
 
 Command = Sequence[str | Path]
 
@@ -47,7 +51,10 @@ def read_includes(build: Path) -> dict[Path, set[Path]]:
     includes: dict[Path, set[Path]] = {}
     # -n keeps Ninja from rewriting its logs.
     for record in read_output(["ninja", "-C", build, "-n", "-t", "deps"]).split("\n\n"):
-        files = {resolve(line.strip()) for line in record.splitlines()[1:]}
+        heading, _, names = record.partition("\n")
+        files = {resolve(name.strip()) for name in names.splitlines()}
+        if ".pch:" in heading:
+            includes[PRECOMPILED] = files
         for file in files:
             if file.suffix == ".cpp":
                 includes.setdefault(file, set()).update(files)
@@ -59,18 +66,18 @@ class Tidy:
 
     def __init__(self, build: Path) -> None:
         self.build = build
-        self.tool = [
-            CLANG_TIDY,
-            "--quiet",
-            f"-p={build}/",
-            f"--config-file={TIDY_CONFIG}",
-        ]
         self.version = read_output([CLANG_TIDY, "--version"])
         self.includes = read_includes(build)
-        self.commands: dict[Path, list[str]] = {}
+        self.flags: dict[Path, list[str]] = {}
         for entry in json.loads((build / "compile_commands.json").read_text()):
-            source = Path(entry["file"]).resolve()
-            self.commands.setdefault(source, []).append(entry["command"])
+            words = shlex.split(entry["command"])
+            if "-emit-pch" in words:
+                self.flags[PRECOMPILED] = [
+                    "-xc++",
+                    *words[1 : words.index("-Winvalid-pch")],
+                ]
+            else:
+                self.flags[Path(entry["file"]).resolve()] = words[1 : words.index("-o")]
         self.digests: dict[Path, str] = {}
         cache_home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
         self.cache = cache_home / "tilejit-lint"
@@ -89,13 +96,15 @@ class Tidy:
         return self.digests[file]
 
     def check(self, source: Path) -> bool:
-        if source not in self.commands or source not in self.includes:
+        if source not in self.flags or source not in self.includes:
             print(f"{source}: not built in {self.build}, so it cannot be checked")
             return False
         inputs = sorted(map(self.digest_file, {TIDY_CONFIG, *self.includes[source]}))
-        key = self.digest(self.version, *self.tool, *self.commands[source], *inputs)
+        command = [CLANG_TIDY, "--quiet", f"--config-file={TIDY_CONFIG}", str(source)]
+        command += ["--", *self.flags[source]]
+        key = self.digest(self.version, *command, *inputs)
         if not (self.cache / key).exists():
-            if not passes([*self.tool, source]):
+            if not passes(command):
                 return False
             (self.cache / key).touch()
         return True
@@ -130,10 +139,10 @@ def main() -> int:
         functools.partial(passes, command) for command in commands
     ]
 
-    sources = [file for file in cpp if file.suffix == ".cpp"]
+    sources = [file for file in cpp if file.suffix == ".cpp" or file == PRECOMPILED]
     if sources and not options.format:
         build = options.build_dir.resolve()
-        if not (build / "build.ninja").exists():
+        if not (build / "compile_commands.json").exists():
             parser.error(f"{build} holds no build; run make first")
         tidy = Tidy(build)
         jobs += [functools.partial(tidy.check, source) for source in sources]

@@ -21,7 +21,7 @@ static constexpr size_t kPoolSize = 4096;
 /// Calls `body` with an unsigned integer as wide as `type`.
 template <typename Body>
 static auto withBits(DataType type, Body body) {
-  return getByteWidth(type) == 2 ? body(uint16_t()) : body(uint32_t());
+  return getByteWidth(type) == 2 ? body(uint16_t{}) : body(uint32_t{});
 }
 
 template <typename Bits>
