@@ -27,6 +27,14 @@ double tilejit::countBytes(DataType type, std::span<const int64_t> shape) {
   return byteCount;
 }
 
+std::vector<int64_t> tilejit::getCoordinates(int64_t index,
+                                             std::span<const int64_t> shape) {
+  std::vector<int64_t> coordinates(shape.size());
+  for (size_t axis = shape.size(); axis-- > 0; index /= shape[axis])
+    coordinates[axis] = index % shape[axis];
+  return coordinates;
+}
+
 Status tilejit::checkHostMemory(std::string_view purpose, double byteCount) {
   double hostBytes =
       static_cast<double>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);

@@ -27,6 +27,10 @@ struct Array {
 /// fits in memory.
 double countBytes(DataType type, std::span<const int64_t> shape);
 
+/// Those of the element that is number `index` in row-major order.
+std::vector<int64_t> getCoordinates(int64_t index,
+                                    std::span<const int64_t> shape);
+
 /// Refuses more than the machine has. The system may grant such a request, and
 /// then kill the process that uses it.
 Status checkHostMemory(std::string_view purpose, double byteCount);

@@ -1,13 +1,20 @@
 #include "Bench/GemmBench.h"
+#include "Bench/KernelBench.h"
 #include "Commands.h"
 #include "Files.h"
 
 using namespace tilejit;
 namespace json = llvm::json;
 
+static constexpr Columns kGemmColumns{"shape",  "TFLOP/s", "peer us",
+                                      "tflops", 1e6,       20};
+static constexpr Columns kKernelColumns{"case", "GB/s", "copy us",
+                                        "gbps", 1e3,    30};
+
 /// One shape a line; `#` starts a comment.
-static Status readShapes(const std::string &path,
-                         std::vector<GemmShape> &shapes) {
+template <typename Shape, typename Parse>
+static Status readShapes(const std::string &path, Parse parse,
+                         std::vector<Shape> &shapes) {
   TILEJIT_ASSIGN(text, readTextFile(path));
   llvm::StringRef rest = text;
   rest.consume_front("\xef\xbb\xbf"); // A byte-order mark.
@@ -17,7 +24,7 @@ static Status readShapes(const std::string &path,
     line = line.split('#').first.trim();
     if (line.empty())
       continue;
-    Result<GemmShape> shape = GemmShape::parse(line);
+    Result<Shape> shape = parse(line);
     if (!shape)
       return invalidArgument("{}:{}: {}", path, number, shape.error().message);
     shapes.push_back(*shape);
@@ -25,17 +32,19 @@ static Status readShapes(const std::string &path,
   return Success();
 }
 
-static Result<std::vector<GemmShape>>
-gatherShapes(const BenchCommand &command) {
-  std::vector<GemmShape> shapes;
+template <typename Shape, typename Parse>
+static Result<std::vector<Shape>> gatherShapes(const BenchCommand &command,
+                                               Parse parse) {
+  std::vector<Shape> shapes;
   for (const std::string &text : command.shapes) {
-    TILEJIT_ASSIGN(shape, GemmShape::parse(text));
+    TILEJIT_ASSIGN(shape, parse(text));
     shapes.push_back(shape);
   }
   for (const std::string &path : command.shapeFiles)
-    TILEJIT_TRY(readShapes(path, shapes));
+    TILEJIT_TRY(readShapes(path, parse, shapes));
   if (shapes.empty())
-    return invalidArgument("no shapes to time; give MxNxK or --shapes FILE");
+    return invalidArgument("no shapes to time; give {} or --shapes FILE",
+                           command.kernel ? "NAME=SIZE,..." : "MxNxK");
   return shapes;
 }
 
@@ -63,57 +72,118 @@ static std::optional<CublasLt> findPeer(const Device &device,
   return std::nullopt;
 }
 
-static json::Object describeSettings(const GemmBench &bench) {
-  const DeviceDescription &device = bench.device.getDescription();
-  return json::Object{
-      {"device", device.id},
-      {"device_name", json::fixUTF8(device.name)},
-      {"peer", bench.peer ? json::Value(bench.peer->getName()) : nullptr},
-      {"dtype", std::string(getName(bench.inputType))},
-      {"out_dtype", std::string(getName(bench.outputType))},
-      {"trans_a", bench.transA},
-      {"trans_b", bench.transB}};
-}
+namespace {
 
-static std::string formatTitle(const GemmBench &bench) {
-  const DeviceDescription &device = bench.device.getDescription();
-  return fmt::format(
-      "{} = {} A{} B{} on {} ({}), {}", getName(bench.outputType),
-      getName(bench.inputType), bench.transA ? "^T" : "",
-      bench.transB ? "^T" : "", device.id, device.name,
-      bench.peer ? "beside " + bench.peer->getName() : "no peer");
-}
+/// What a run of either kind needs.
+struct Setup {
+  /// The plans as the user gave them.
+  std::vector<std::string> requests;
+  std::vector<PlanOptions> plans;
+  Device device;
+  std::unique_ptr<Timer> timer;
+};
 
-Status BenchCommand::run() const {
-  TILEJIT_ASSIGN(allShapes, gatherShapes(*this));
-  TILEJIT_ASSIGN(inputType, parseDataType(dtype));
-  TILEJIT_ASSIGN(outputType, gemmFlags.getOutputType(inputType));
-  std::vector<std::string> requests = plans;
+/// What is timed, and beside what.
+struct Subject {
+  std::string title;
+  std::optional<std::string> peer;
+  Columns columns;
+  json::Object settings;
+};
+
+} // namespace
+
+static Result<Setup> setUp(const BenchCommand &command) {
+  std::vector<std::string> requests = command.plans;
   if (requests.empty())
     requests.emplace_back();
-  std::vector<PlanOptions> allOptions;
+  std::vector<PlanOptions> plans;
   for (const std::string &request : requests) {
-    TILEJIT_ASSIGN(options, planFlags.resolve(request));
-    allOptions.push_back(options);
+    TILEJIT_ASSIGN(options, command.planFlags.resolve(request));
+    plans.push_back(options);
   }
+  TILEJIT_ASSIGN(device, openDevice(command.device));
+  TILEJIT_ASSIGN(timer, isCuda(device) ? createGraphTimer(device)
+                                       : createHostTimer(device));
+  return Setup{requests, plans, device, std::move(timer)};
+}
 
-  TILEJIT_ASSIGN(opened, openDevice(device));
-  TILEJIT_ASSIGN(timer, isCuda(opened) ? createGraphTimer(opened)
-                                       : createHostTimer(opened));
-  GemmBench bench{opened,           *timer,     findPeer(opened, *timer),
-                  inputType,        outputType, gemmFlags.transA,
-                  gemmFlags.transB, allOptions};
-  Report report(requests, describeSettings(bench));
-  TILEJIT_TRY(report.printHeading(formatTitle(bench)));
-  for (const GemmShape &shape : allShapes) {
-    auto measurements = bench.measure(shape);
-    for (size_t request = 0; request < requests.size(); ++request)
+template <typename Bench, typename Shape>
+static Status measureAll(const BenchCommand &command, const Setup &setup,
+                         Subject subject, const Bench &bench,
+                         const std::vector<Shape> &shapes) {
+  const DeviceDescription &device = setup.device.getDescription();
+  subject.settings["device"] = device.id;
+  subject.settings["device_name"] = json::fixUTF8(device.name);
+  subject.settings["peer"] = subject.peer;
+  Report report(subject.columns, setup.requests, std::move(subject.settings));
+  TILEJIT_TRY(report.printHeading(
+      fmt::format("{} on {} ({}), {}", subject.title, device.id, device.name,
+                  subject.peer ? "beside " + *subject.peer : "no peer")));
+  for (const Shape &shape : shapes) {
+    Result<Measurements> measurements = bench.measure(shape);
+    for (size_t request = 0; request < setup.requests.size(); ++request)
       TILEJIT_TRY(report.add(shape.str(), request,
                              measurements ? (*measurements)[request]
                                           : measurements.error()));
   }
   TILEJIT_TRY(report.printSummary());
-  if (jsonPath)
-    TILEJIT_TRY(writeFile(*jsonPath, {formatJson(report.toJson())}));
+  if (command.jsonPath)
+    TILEJIT_TRY(writeFile(*command.jsonPath, {formatJson(report.toJson())}));
   return report.checkComplete();
+}
+
+static Status benchGemm(const BenchCommand &command) {
+  if (!command.parameterFlags.definitions.empty())
+    return invalidArgument("-D applies to --kernel, not to the GEMM");
+  const GemmFlags &flags = command.gemmFlags;
+  TILEJIT_ASSIGN(shapes, gatherShapes<GemmShape>(command, GemmShape::parse));
+  TILEJIT_ASSIGN(inputType,
+                 parseDataType(command.parameterFlags.dtype.value_or("bf16")));
+  TILEJIT_ASSIGN(outputType, flags.getOutputType(inputType));
+  TILEJIT_ASSIGN(setup, setUp(command));
+  GemmBench bench{
+      setup.device, *setup.timer, findPeer(setup.device, *setup.timer),
+      inputType,    outputType,   flags.transA,
+      flags.transB, setup.plans};
+  Subject subject{
+      fmt::format("{} = {} A{} B{}", getName(outputType), getName(inputType),
+                  flags.transA ? "^T" : "", flags.transB ? "^T" : ""),
+      bench.peer ? std::optional(bench.peer->getName()) : std::nullopt,
+      kGemmColumns,
+      json::Object{{"dtype", std::string(getName(inputType))},
+                   {"out_dtype", std::string(getName(outputType))},
+                   {"trans_a", flags.transA},
+                   {"trans_b", flags.transB}}};
+  return measureAll(command, setup, std::move(subject), bench, shapes);
+}
+
+static Status benchKernel(const BenchCommand &command,
+                          const std::string &path) {
+  if (command.gemmFlags.isAnyGiven())
+    return invalidArgument("--trans-a, --trans-b and --out-dtype apply to the "
+                           "GEMM, not to '{}'",
+                           path);
+  TILEJIT_ASSIGN(source, command.parameterFlags.readKernel(path));
+  auto parse = [&](std::string_view text) {
+    return KernelCase::parse(source, text);
+  };
+  TILEJIT_ASSIGN(cases, gatherShapes<KernelCase>(command, parse));
+  TILEJIT_ASSIGN(setup, setUp(command));
+  Subject subject{.title = path, .columns = kKernelColumns};
+  if (setup.timer->getCopier())
+    subject.peer = "a device copy";
+  json::Object parameters;
+  for (const auto &[name, value] : source.parameters) {
+    subject.title += fmt::format(" {}={}", name, value);
+    parameters[name] = value;
+  }
+  subject.settings["kernel"] = json::fixUTF8(path);
+  subject.settings["parameters"] = std::move(parameters);
+  KernelBench bench{setup.device, *setup.timer, source, setup.plans};
+  return measureAll(command, setup, std::move(subject), bench, cases);
+}
+
+Status BenchCommand::run() const {
+  return kernel ? benchKernel(*this, *kernel) : benchGemm(*this);
 }

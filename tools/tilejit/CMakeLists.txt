@@ -2,7 +2,7 @@
 # wholly in headers.
 
 # What `bench` and the conformance suite both mean by a right result.
-add_library(tilejit_check STATIC Check/GemmReference.cpp Check/HostMatrix.cpp)
+add_library(tilejit_check STATIC Check/Elements.cpp Check/GemmReference.cpp Check/HostMatrix.cpp)
 target_include_directories(tilejit_check
   PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include
          ${PROJECT_SOURCE_DIR}/lib)

@@ -31,10 +31,8 @@ struct CompileCommand {
   std::string kernel;
   std::string target;
   std::string output;
-  std::optional<std::string> dtype;
   std::optional<std::string> shape;
-  /// Each is NAME=VALUE.
-  std::vector<std::string> definitions;
+  ParameterFlags parameterFlags;
   std::string plan;
   PlanFlags planFlags;
   GemmFlags gemmFlags;
@@ -44,9 +42,11 @@ struct CompileCommand {
 };
 
 struct BenchCommand {
+  /// A file to time in place of the GEMM.
+  std::optional<std::string> kernel;
   std::vector<std::string> shapes;
   std::vector<std::string> shapeFiles;
-  std::string dtype = "bf16";
+  ParameterFlags parameterFlags;
   std::optional<std::string> device;
   std::optional<std::string> jsonPath;
   std::vector<std::string> plans;

@@ -26,11 +26,12 @@ static View describeMatrix(DataType type, int64_t rows, int64_t columns,
 static Result<Module> compileGemm(const CompileCommand &command,
                                   const DeviceDescription &device,
                                   const PlanOptions &options) {
-  if (!command.definitions.empty())
+  if (!command.parameterFlags.definitions.empty())
     return invalidArgument("-D applies to a kernel's file; gemm takes --dtype, "
                            "--tile and --plan");
   const GemmFlags &flags = command.gemmFlags;
-  TILEJIT_ASSIGN(type, parseDataType(command.dtype.value_or("f16")));
+  TILEJIT_ASSIGN(type,
+                 parseDataType(command.parameterFlags.dtype.value_or("f16")));
   TILEJIT_ASSIGN(outputType, flags.getOutputType(type));
   TILEJIT_ASSIGN(
       shape, GemmShape::parse(command.shape ? *command.shape : kLargeShape));
@@ -44,17 +45,12 @@ static Result<Module> compileGemm(const CompileCommand &command,
 static Result<Module> compileFile(const CompileCommand &command,
                                   const DeviceDescription &device,
                                   const PlanOptions &options) {
-  const GemmFlags &flags = command.gemmFlags;
-  if (flags.transA || flags.transB || flags.outDtype || command.shape)
+  if (command.gemmFlags.isAnyGiven() || command.shape)
     return invalidArgument("--trans-a, --trans-b, --out-dtype and --shape "
                            "apply to gemm, not to '{}'",
                            command.kernel);
-  TILEJIT_ASSIGN(parameters, parseDefinitions(command.definitions));
-  if (command.dtype && !parameters.emplace("T", *command.dtype).second)
-    return invalidArgument("parameter 'T' is set by both --dtype and -D");
-  TILEJIT_ASSIGN(text, readTextFile(command.kernel));
-  return compile({std::move(text), command.kernel, std::move(parameters)},
-                 device, {}, options);
+  TILEJIT_ASSIGN(source, command.parameterFlags.readKernel(command.kernel));
+  return compile(source, device, {}, options);
 }
 
 Status CompileCommand::run() const {

@@ -34,8 +34,7 @@ Result<DataType> GemmFlags::getOutputType(DataType inputType) const {
   return outDtype ? parseDataType(*outDtype) : inputType;
 }
 
-Result<std::map<std::string, std::string>>
-tilejit::parseDefinitions(std::span<const std::string> definitions) {
+Result<KernelSource> ParameterFlags::readKernel(const std::string &path) const {
   std::map<std::string, std::string> parameters;
   for (const std::string &definition : definitions) {
     auto [name, value] = llvm::StringRef(definition).split('=');
@@ -44,7 +43,10 @@ tilejit::parseDefinitions(std::span<const std::string> definitions) {
     if (!parameters.emplace(name, value).second)
       return invalidArgument("parameter '{}' is set twice", name.str());
   }
-  return parameters;
+  if (dtype && !parameters.emplace("T", *dtype).second)
+    return invalidArgument("parameter 'T' is set by both --dtype and -D");
+  TILEJIT_ASSIGN(text, readTextFile(path));
+  return KernelSource{std::move(text), path, std::move(parameters)};
 }
 
 Result<GemmShape> GemmShape::parse(std::string_view text) {

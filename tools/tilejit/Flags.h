@@ -30,12 +30,19 @@ struct GemmFlags {
   bool transB = false;
   std::optional<std::string> outDtype;
 
+  bool isAnyGiven() const { return transA || transB || outDtype; }
   Result<DataType> getOutputType(DataType inputType) const;
 };
 
-/// The parameters that -D sets, each typed as NAME=VALUE.
-Result<std::map<std::string, std::string>>
-parseDefinitions(std::span<const std::string> definitions);
+/// -D and --dtype.
+struct ParameterFlags {
+  /// Each is NAME=VALUE.
+  std::vector<std::string> definitions;
+  std::optional<std::string> dtype;
+
+  /// The kernel in a file, with these parameters. --dtype sets `T`.
+  Result<KernelSource> readKernel(const std::string &path) const;
+};
 
 struct GemmShape {
   int64_t m = 0;

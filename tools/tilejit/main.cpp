@@ -42,6 +42,14 @@ static void addFlags(CLI::App &app, GemmFlags &flags) {
       ->type_name("TYPE");
 }
 
+static void addFlags(CLI::App &app, ParameterFlags &flags,
+                     const std::string &dtypeHelp) {
+  app.add_option("-D", flags.definitions, "Set a parameter of a kernel's file")
+      ->type_name("NAME=VALUE")
+      ->allow_extra_args(false);
+  addOptional(app, "--dtype", flags.dtype, dtypeHelp)->type_name("TYPE");
+}
+
 static void addFlags(CLI::App &app, ExplainFlags &flags) {
   app.add_flag("-v,--verbose", flags.verbose, "Print the plan");
   app.add_flag("--remarks", flags.remarks,
@@ -71,12 +79,8 @@ static void addFlags(CLI::App &app, CompileCommand &command) {
       ->required();
   app.add_option("-o,--output", command.output, "A .spv, .spvasm or .ptx file")
       ->required();
-  addOptional(app, "--dtype", command.dtype,
-              "The type of gemm's inputs (default: f16), or a file's T")
-      ->type_name("TYPE");
-  app.add_option("-D", command.definitions, "Set a parameter of a file")
-      ->type_name("NAME=VALUE")
-      ->allow_extra_args(false);
+  addFlags(app, command.parameterFlags,
+           "The type of gemm's inputs (default: f16), or a file's T");
   addOptional(app, "--shape", command.shape,
               "The sizes to plan gemm for (default: large)")
       ->type_name("MxNxK");
@@ -86,13 +90,15 @@ static void addFlags(CLI::App &app, CompileCommand &command) {
 }
 
 static void addFlags(CLI::App &app, BenchCommand &command) {
-  app.add_option("SHAPE", command.shapes, "Problem sizes")->type_name("MxNxK");
+  app.add_option("SHAPE", command.shapes,
+                 "MxNxK, or for --kernel such as M=4096,N=1000");
+  addOptional(app, "--kernel", command.kernel, "Time this, not the GEMM")
+      ->type_name("FILE.mlir");
   app.add_option("--shapes", command.shapeFiles, "A file of shapes, one a line")
       ->type_name("FILE")
       ->allow_extra_args(false);
-  app.add_option("--dtype", command.dtype, "The type of A and B")
-      ->type_name("TYPE")
-      ->capture_default_str();
+  addFlags(app, command.parameterFlags,
+           "The type of A and B (default: bf16), or a file's T");
   addOptional(app, "--device", command.device, kDeviceHelp);
   addOptional(app, "--json", command.jsonPath, "Also write the figures here")
       ->type_name("FILE");
@@ -121,7 +127,7 @@ static int run(int argc, char **argv) {
   addCommand<CompileCommand>(app, status, "compile",
                              "Compile a kernel, with no device");
   addCommand<BenchCommand>(app, status, "bench",
-                           "Check and time GEMMs, beside cuBLASLt on CUDA");
+                           "Check and time GEMMs, or a kernel's file");
   try {
     app.parse(argc, argv);
     if (app.get_subcommands().empty())

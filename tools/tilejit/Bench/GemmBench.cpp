@@ -1,9 +1,9 @@
 #include "Bench/GemmBench.h"
 
 #include "Array.h"
+#include "Bench/Copies.h"
 #include "Check/GemmReference.h"
 #include "Files.h"
-#include "Support/Arithmetic.h"
 
 #include <algorithm>
 
@@ -11,37 +11,18 @@ using namespace tilejit;
 
 namespace {
 
-/// Even, so that each order of the contestants counts equally.
-constexpr int kRounds = 20;
 /// For choosing among the peer's algorithms.
 constexpr int kTrialRounds = 4;
 /// The peer's error sets our allowance where deep K makes it large, so its own
 /// is wider: enough to tell rounding from a wrong call.
 constexpr double kPeerToleranceFactor = 4;
-/// Each copy is as well aligned as an allocation.
-constexpr int64_t kCopyAlignBytes = 1024;
 
 /// A matrix on the host, and some copies of it on the device.
 struct Operand {
   HostMatrix host;
-  Buffer buffer;
-  int copies = 1;
+  Copies copies;
 
-  size_t getStrideBytes() const {
-    return roundUp(host.getBytes().size(), kCopyAlignBytes);
-  }
-  Status upload(const Device &device);
-  View getView(int copy) const {
-    return host.getView(static_cast<std::byte *>(buffer.data()) +
-                        copy % copies * getStrideBytes());
-  }
-};
-
-/// A contestant whose result was right.
-struct Checked {
-  Contestant contestant;
-  double error = 0;
-  std::string plan;
+  View getView(int copy) const { return host.getView(copies.getData(copy)); }
 };
 
 /// The operands of one shape, and the contestants that work on them.
@@ -49,7 +30,9 @@ class Problem {
 public:
   Problem(const GemmBench &bench, const GemmShape &shape);
   Status upload();
-  int getCopies() const { return std::max(a.copies, b.copies); }
+  int getCopies() const {
+    return std::max(a.copies.getCount(), b.copies.getCount());
+  }
   /// The fastest of the peer's algorithms that is right.
   Result<Checked> preparePeer();
   Result<Checked> prepare(const PlanOptions &options, double tolerance);
@@ -69,14 +52,6 @@ private:
 
 } // namespace
 
-Status Operand::upload(const Device &device) {
-  TILEJIT_ASSIGN(allocated, device.allocate(copies * getStrideBytes()));
-  buffer = allocated;
-  for (int copy = 0; copy < copies; ++copy)
-    TILEJIT_TRY(buffer.write(host.getBytes(), copy * getStrideBytes()));
-  return Success();
-}
-
 Problem::Problem(const GemmBench &bench, const GemmShape &shape)
     : bench(bench),
       a{HostMatrix::random(bench.inputType, shape.m, shape.k,
@@ -85,23 +60,26 @@ Problem::Problem(const GemmBench &bench, const GemmShape &shape)
                            {.isColumnMajor = bench.transB}, /*seed=*/2)},
       c{HostMatrix(bench.outputType, shape.m, shape.n)},
       reference(a.host, b.host, c.host, /*alpha=*/1, /*beta=*/0,
-                GemmReference::Coverage::Sample) {
-  Operand &large = shape.m > shape.n ? a : b;
-  large.copies = bench.timer.countCopies(large.getStrideBytes());
-}
+                GemmReference::Coverage::Sample) {}
 
 Status Problem::upload() {
-  for (Operand *operand : {&a, &b, &c})
-    TILEJIT_TRY(operand->upload(bench.device));
+  const Operand *large = a.host.getRows() > b.host.getColumns() ? &a : &b;
+  for (Operand *operand : {&a, &b, &c}) {
+    std::span<const std::byte> bytes = operand->host.getBytes();
+    int count = bench.timer.countCopies(Copies::getStrideBytes(bytes.size()));
+    TILEJIT_TRY(operand->copies.allocate(bench.device, bytes.size(),
+                                         operand == large ? count : 1));
+    TILEJIT_TRY(operand->copies.fill(bytes));
+  }
   return Success();
 }
 
 Result<Checked> Problem::check(const Contestant &contestant, double tolerance) {
   c.host.fillWithNaN();
-  TILEJIT_TRY(c.buffer.write(c.host.getBytes()));
+  TILEJIT_TRY(c.copies.fill(c.host.getBytes()));
   TILEJIT_TRY(contestant(getCopies() - 1));
   TILEJIT_TRY(bench.timer.synchronize());
-  TILEJIT_TRY(c.buffer.read(c.host.getBytes()));
+  TILEJIT_TRY(c.copies.read(/*copy=*/0, c.host.getBytes()));
   Result<double> error = reference.check(c.host, tolerance);
   if (!error)
     return makeError(error.error().code, "wrong result: {}",
@@ -156,8 +134,7 @@ static Status checkFits(const GemmBench &bench, const GemmShape &shape) {
   return checkHostMemory("the shape", 2 * byteCount);
 }
 
-Result<std::vector<Result<Measurement>>>
-GemmBench::measure(const GemmShape &shape) const {
+Result<Measurements> GemmBench::measure(const GemmShape &shape) const {
   for (DataType type : {inputType, outputType})
     if (type != DataType::F16 && type != DataType::BF16 &&
         type != DataType::F32)
@@ -167,14 +144,12 @@ GemmBench::measure(const GemmShape &shape) const {
   Problem problem(*this, shape);
   TILEJIT_TRY(problem.upload());
 
-  std::vector<Contestant> contestants;
-  std::optional<Timing> peerTiming;
+  std::optional<Checked> rival;
   double tolerance = getTolerance(outputType);
   if (peer) {
     if (Result<Checked> checked = problem.preparePeer()) {
-      contestants.push_back(checked->contestant);
-      peerTiming = {.error = checked->error};
-      tolerance = std::max(tolerance, 2 * checked->error);
+      rival = *checked;
+      tolerance = std::max(tolerance, 2 * *checked->error);
     } else {
       printDiagnostic("warning", fmt::format("no peer for {}: {}", shape.str(),
                                              checked.error().message));
@@ -182,24 +157,7 @@ GemmBench::measure(const GemmShape &shape) const {
   }
   std::vector<Result<Checked>> ours;
   for (const PlanOptions &options : plans)
-    if (const auto &checked =
-            ours.emplace_back(problem.prepare(options, tolerance)))
-      contestants.push_back(checked->contestant);
-
-  TILEJIT_ASSIGN(times,
-                 timer.measure(contestants, problem.getCopies(), kRounds));
-  auto time = times.begin();
-  if (peerTiming)
-    peerTiming->microseconds = *time++;
-  std::vector<Result<Measurement>> measurements;
-  for (const Result<Checked> &checked : ours) {
-    if (checked)
-      measurements.push_back(Measurement{checked->plan,
-                                         2.0 * shape.m * shape.n * shape.k,
-                                         {*time++, checked->error},
-                                         peerTiming});
-    else
-      measurements.push_back(checked.error());
-  }
-  return measurements;
+    ours.push_back(problem.prepare(options, tolerance));
+  return race(timer, ours, rival, problem.getCopies(),
+              2.0 * shape.m * shape.n * shape.k);
 }

@@ -4,8 +4,7 @@
 #define TILEJIT_TOOLS_BENCH_GEMMBENCH_H
 
 #include "Bench/CublasLt.h"
-#include "Bench/Report.h"
-#include "Bench/Timer.h"
+#include "Bench/Race.h"
 #include "Flags.h"
 
 namespace tilejit {
@@ -21,9 +20,7 @@ struct GemmBench {
   bool transB;
   std::vector<PlanOptions> plans;
 
-  /// One measurement for each plan. A plan that fails does not stop the others.
-  Result<std::vector<Result<Measurement>>>
-  measure(const GemmShape &shape) const;
+  Result<Measurements> measure(const GemmShape &shape) const;
 };
 
 } // namespace tilejit

@@ -37,6 +37,8 @@ struct Driver {
   ForeignFunction<void *, void *> recordEvent{"cuEventRecord"};
   ForeignFunction<float *, void *, void *> getMilliseconds{
       "cuEventElapsedTime"};
+  ForeignFunction<void *, const void *, size_t, void *> copy{
+      "cuMemcpyDtoDAsync_v2"};
 
   Status load();
 };
@@ -50,6 +52,11 @@ public:
   Status synchronize() override { return driver.synchronizeStream(queue); }
   int countCopies(size_t operandBytes) const override {
     return std::min(ceilDiv(kCycleBytes, operandBytes), kMaxCopies);
+  }
+  Copier getCopier() const override {
+    return [this](void *to, const void *from, size_t byteCount) {
+      return driver.copy(to, from, byteCount, queue);
+    };
   }
 
 private:
@@ -75,11 +82,11 @@ Status Driver::load() {
     const char *name = nullptr;
     return getErrorName(result, &name) == 0 ? name : "an unknown error";
   };
-  return findFunctions(library, namer, getDevice, retainContext, releaseContext,
-                       setContext, createStream, destroyStream,
-                       synchronizeStream, beginCapture, endCapture,
-                       destroyGraph, instantiate, destroyExecutable, launch,
-                       createEvent, destroyEvent, recordEvent, getMilliseconds);
+  return findFunctions(
+      library, namer, getDevice, retainContext, releaseContext, setContext,
+      createStream, destroyStream, synchronizeStream, beginCapture, endCapture,
+      destroyGraph, instantiate, destroyExecutable, launch, createEvent,
+      destroyEvent, recordEvent, getMilliseconds, copy);
 }
 
 Status GraphTimer::start() {

@@ -7,8 +7,8 @@
 using namespace tilejit;
 namespace json = llvm::json;
 
-static double getTeraflops(const Measurement &measurement) {
-  return measurement.flops / measurement.ours.microseconds / 1e6;
+double Report::getRate(const Measurement &measurement) const {
+  return measurement.work / measurement.ours.microseconds / columns.rateUnit;
 }
 
 /// A speed-up: 2 is half the peer's time.
@@ -17,15 +17,18 @@ static double getRatio(const Measurement &measurement) {
 }
 
 /// The plan comes last, since its length is not known in advance.
-static Status printColumns(std::string_view shape, std::string_view time,
-                           std::string_view rate, std::string_view peerTime,
-                           std::string_view ratio, std::string_view plan) {
-  return print("{:<20} {:>10} {:>8} {:>10} {:>6}  {}\n", shape, time, rate,
-               peerTime, ratio, plan);
+Status Report::printColumns(std::string_view shape, std::string_view time,
+                            std::string_view rate, std::string_view peerTime,
+                            std::string_view ratio,
+                            std::string_view plan) const {
+  return print("{:<{}} {:>10} {:>8} {:>10} {:>6}  {}\n", shape,
+               columns.shapeWidth, time, rate, peerTime, ratio, plan);
 }
 
-Report::Report(std::vector<std::string> requests, json::Object settings)
-    : requests(std::move(requests)), settings(std::move(settings)) {}
+Report::Report(Columns columns, std::vector<std::string> requests,
+               json::Object settings)
+    : columns(columns), requests(std::move(requests)),
+      settings(std::move(settings)) {}
 
 std::string Report::describeRequest(size_t request) const {
   return requests.size() == 1
@@ -35,19 +38,20 @@ std::string Report::describeRequest(size_t request) const {
 
 Status Report::printHeading(std::string_view title) const {
   TILEJIT_TRY(print("{}\n", title));
-  return printColumns("shape", "us", "TFLOP/s", "peer us", "ratio", "plan");
+  return printColumns(columns.shape, "us", columns.rate, columns.peerTime,
+                      "ratio", "plan");
 }
 
 Status Report::add(const std::string &shape, size_t request,
                    const Result<Measurement> &measurement) {
   rows.push_back({shape, request, measurement});
   if (!measurement)
-    return print("{:<20} failed{}: {}\n", shape, describeRequest(request),
-                 measurement.error().message);
+    return print("{:<{}} failed{}: {}\n", shape, columns.shapeWidth,
+                 describeRequest(request), measurement.error().message);
   const std::optional<Timing> &peer = measurement->peer;
   return printColumns(
       shape, fmt::format("{:.2f}", measurement->ours.microseconds),
-      fmt::format("{:.3f}", getTeraflops(*measurement)),
+      fmt::format("{:.3f}", getRate(*measurement)),
       peer ? fmt::format("{:.2f}", peer->microseconds) : "-",
       peer ? fmt::format("{:.3f}", getRatio(*measurement)) : "-",
       measurement->plan);
@@ -84,17 +88,18 @@ Status Report::printSummary() const {
   return Success();
 }
 
-static json::Object describe(const Result<Measurement> &measurement) {
+json::Object Report::describe(const Result<Measurement> &measurement) const {
   if (!measurement)
     return json::Object{
         {"failure", json::fixUTF8(measurement.error().message)}};
   json::Object object{{"plan", measurement->plan},
                       {"us", measurement->ours.microseconds},
-                      {"tflops", getTeraflops(*measurement)},
+                      {columns.rateKey, getRate(*measurement)},
                       {"error", measurement->ours.error}};
   if (measurement->peer) {
     object["peer_us"] = measurement->peer->microseconds;
-    object["peer_error"] = measurement->peer->error;
+    if (measurement->peer->error)
+      object["peer_error"] = measurement->peer->error;
     object["ratio"] = getRatio(*measurement);
   }
   return object;
@@ -104,7 +109,7 @@ json::Value Report::toJson() const {
   json::Array cases;
   for (const Row &row : rows) {
     json::Object object = describe(row.measurement);
-    object["shape"] = row.shape;
+    object["shape"] = json::fixUTF8(row.shape);
     object["request"] = requests[row.request];
     cases.push_back(std::move(object));
   }

@@ -14,22 +14,36 @@ namespace tilejit {
 struct Timing {
   double microseconds = 0;
   /// The largest error over the largest value.
-  double error = 0;
+  std::optional<double> error;
 };
 
 /// One plan on one shape.
 struct Measurement {
   /// The plan that ran, in full.
   std::string plan;
-  double flops = 0;
+  /// In operations or in bytes.
+  double work = 0;
   Timing ours;
   std::optional<Timing> peer;
+};
+
+/// What differs between the tables of GEMMs and of other kernels.
+struct Columns {
+  std::string_view shape;
+  std::string_view rate;
+  std::string_view peerTime;
+  /// The rate's name in the JSON.
+  llvm::StringRef rateKey;
+  /// The work in a microsecond that makes a rate of 1.
+  double rateUnit;
+  int shapeWidth;
 };
 
 class Report {
 public:
   /// `requests` are the plans as the user gave them. `settings` go in the JSON.
-  Report(std::vector<std::string> requests, llvm::json::Object settings);
+  Report(Columns columns, std::vector<std::string> requests,
+         llvm::json::Object settings);
 
   Status printHeading(std::string_view title) const;
   /// Prints at once, so that a run that is cut short has shown what it had.
@@ -56,7 +70,13 @@ private:
   };
   std::vector<Summary> summarize() const;
   std::string describeRequest(size_t request) const;
+  double getRate(const Measurement &measurement) const;
+  llvm::json::Object describe(const Result<Measurement> &measurement) const;
+  Status printColumns(std::string_view shape, std::string_view time,
+                      std::string_view rate, std::string_view peerTime,
+                      std::string_view ratio, std::string_view plan) const;
 
+  Columns columns;
   std::vector<std::string> requests;
   llvm::json::Object settings;
   std::vector<Row> rows;

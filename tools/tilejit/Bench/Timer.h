@@ -13,6 +13,10 @@ namespace tilejit {
 /// copy of the large operand.
 using Contestant = std::function<Status(int copy)>;
 
+/// Enqueues a copy within device memory on the timer's queue.
+using Copier =
+    std::function<Status(void *to, const void *from, size_t byteCount)>;
+
 /// A replay is one call of a contestant on each copy.
 class Timer {
 public:
@@ -22,6 +26,8 @@ public:
   virtual Status synchronize() = 0;
   /// How many copies of the large operand a replay should cycle through.
   virtual int countCopies(size_t operandBytes) const = 0;
+  /// Empty where the driver's copy is no yardstick.
+  virtual Copier getCopier() const { return nullptr; }
 
   /// The microseconds of one call of each contestant, from its median replay.
   /// After a round to warm up, each round replays every contestant, in the

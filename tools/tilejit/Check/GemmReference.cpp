@@ -12,12 +12,6 @@ using namespace tilejit;
 /// The multiplications that a sample may cost.
 static constexpr double kSampleProducts = 1 << 27;
 
-double tilejit::getTolerance(DataType outputType) {
-  if (outputType == DataType::BF16)
-    return 1e-2;
-  return outputType == DataType::F16 ? 2e-3 : 1e-5;
-}
-
 /// One index from each of at most `limit` equal parts of `extent`. They fall
 /// at random within the parts, so as not to meet every tile in the same place.
 static std::vector<int64_t> spread(int64_t extent, int64_t limit) {
@@ -72,29 +66,12 @@ GemmReference::GemmReference(const HostMatrix &a, const HostMatrix &b,
 Result<double> GemmReference::check(const HostMatrix &result,
                                     double tolerance) const {
   TILEJIT_TRY(result.checkWritten());
-  double largestValue = std::numeric_limits<double>::min();
-  double largestError = 0;
-  size_t worst = 0;
-  auto getRow = [&](size_t index) { return rows[index / columns.size()]; };
-  auto getColumn = [&](size_t index) {
-    return columns[index % columns.size()];
-  };
-  for (size_t index = 0; index < values.size(); ++index) {
-    largestValue = std::max(largestValue, std::abs(values[index]));
-    double error =
-        std::abs(result.get(getRow(index), getColumn(index)) - values[index]);
-    if (error > largestError) {
-      largestError = error;
-      worst = index;
-    }
-  }
-  double error = largestError / largestValue;
-  if (error <= tolerance)
-    return error;
-  return makeError(ErrorCode::Internal,
-                   "element [{}, {}] is {:.8g}, not {:.8g}: an error of {:.2e} "
-                   "of the largest value, where {:.2e} is allowed",
-                   getRow(worst), getColumn(worst),
-                   result.get(getRow(worst), getColumn(worst)), values[worst],
-                   error, tolerance);
+  std::vector<double> found;
+  for (int64_t row : rows)
+    for (int64_t column : columns)
+      found.push_back(result.get(row, column));
+  return compareElements(found, values, tolerance, [&](int64_t index) {
+    return std::vector{rows[index / columns.size()],
+                       columns[index % columns.size()]};
+  });
 }

@@ -3,12 +3,10 @@
 #ifndef TILEJIT_TOOLS_CHECK_GEMMREFERENCE_H
 #define TILEJIT_TOOLS_CHECK_GEMMREFERENCE_H
 
+#include "Check/Elements.h"
 #include "Check/HostMatrix.h"
 
 namespace tilejit {
-
-/// The most that the largest error may be, over the largest value.
-double getTolerance(DataType outputType);
 
 /// alpha * A B + beta * C in f64, from the same rounded inputs.
 class GemmReference {

@@ -49,6 +49,7 @@ public:
 private:
   int64_t getIndex(int64_t row, int64_t column) const;
   int64_t getLineOffsetBytes(int64_t line) const;
+  int64_t getLineBytes() const;
   Status checkUntouched(int64_t beginBytes, int64_t endBytes) const;
 
   Placement placement;
