@@ -20,13 +20,19 @@ add_compile_options(-Wall -Wextra -Wno-unused-parameter
                     -ffunction-sections -fdata-sections)
 add_link_options(-fuse-ld=lld LINKER:--gc-sections LINKER:--as-needed)
 
+option(TILEJIT_SANITIZE "Build with sanitisers and coverage for the fuzzer" OFF)
+if(TILEJIT_SANITIZE)
+  # LLVM's archives hold no type information for the vptr and function checks.
+  add_compile_options(-fsanitize=address,undefined,fuzzer-no-link
+                      -fno-sanitize=vptr,function -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined -fno-sanitize=vptr,function)
+endif()
+
 find_package(fmt REQUIRED)
 include(cmake/StaticLLVM.cmake)
 include(cmake/Rooms.cmake)
 
 enable_testing()
 foreach(folder dialect lib tools examples test)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()

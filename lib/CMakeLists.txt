@@ -1,5 +1,3 @@
-foreach(room Support Layout Plan Artifact Runtime Kernels Transforms Target Interpreter Jit Api)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${room}/CMakeLists.txt)
-    add_subdirectory(${room})
-  endif()
+foreach(room Support Layout Plan Runtime Kernels Transforms Target Interpreter Jit Api)
+  add_subdirectory(${room})
 endforeach()

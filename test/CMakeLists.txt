@@ -1,5 +1,5 @@
 find_package(GTest REQUIRED)
-foreach(suite unit level-zero conformance)
+foreach(suite unit level-zero conformance fuzz)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${suite}/CMakeLists.txt)
     add_subdirectory(${suite})
   endif()

@@ -1,5 +1,3 @@
-foreach(tool cpu-driver tile-opt tilejit)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${tool}/CMakeLists.txt)
-    add_subdirectory(${tool})
-  endif()
-endforeach()
+add_subdirectory(cpu-driver)
+add_subdirectory(tile-opt)
+add_subdirectory(tilejit)

@@ -70,7 +70,8 @@ static ParseResult parseBody(OpAsmParser &parser, OperationState &state,
   if (!region.empty() &&
       (region.back().empty() ||
        !region.back().back().hasTrait<OpTrait::IsTerminator>())) {
-    OpBuilder builder = OpBuilder::atBlockEnd(&region.back());
+    OpBuilder builder(parser.getContext());
+    builder.setInsertionPointToEnd(&region.back());
     YieldOp::create(builder, state.location, ValueRange());
   }
   return success();

@@ -126,7 +126,7 @@ LogicalResult ReshapeOp::verify() {
       tilejit::product(from) != tilejit::product(to))
     return emitOpError() << "expects a result of " << tilejit::product(from)
                          << " elements, but it has " << tilejit::product(to);
-  return verifyShape(*this, "result", getType(), getType().getDims(),
+  return verifyShape(*this, "result", getType(), getType().getDims().getValue(),
                      getSource().getType());
 }
 
@@ -153,7 +153,8 @@ LogicalResult SliceOp::verify() {
       return emitOpError() << "takes [" << first << "," << first + length
                            << ") of axis " << axis << ", whose length is "
                            << whole;
-  return verifyShape(*this, "result", getType(), getType().getDims(), source);
+  return verifyShape(*this, "result", getType(), getType().getDims().getValue(),
+                     source);
 }
 
 SourceMap SliceOp::getSourceMap(const Indices &sourceStrides) {
@@ -162,7 +163,8 @@ SourceMap SliceOp::getSourceMap(const Indices &sourceStrides) {
 
 LogicalResult RedistributeOp::verify() {
   TileType source = getSource().getType();
-  return verifyShape(*this, "result", getType(), source.getDims(), source);
+  return verifyShape(*this, "result", getType(), source.getDims().getValue(),
+                     source);
 }
 
 SourceMap RedistributeOp::getSourceMap(const Indices &sourceStrides) {
@@ -197,5 +199,6 @@ LogicalResult RegisterSliceOp::verify() {
                          << DistributionAttr::get(getContext(),
                                                   slice->distribution)
                          << ", but it is " << getType().getDistribution();
-  return verifyShape(*this, "result", getType(), getType().getDims(), source);
+  return verifyShape(*this, "result", getType(), getType().getDims().getValue(),
+                     source);
 }

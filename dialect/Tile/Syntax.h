@@ -24,6 +24,9 @@ void printDeclaration(AsmPrinter &printer, DeclarationAttr declaration);
 
 /// A shape as a message shows it: `64 x BN`.
 std::string formatDims(ArrayRef<Attribute> dims);
+inline std::string formatDims(ArrayAttr dims) {
+  return formatDims(dims.getValue());
+}
 
 /// Checks that `kind` combines values of `element` in any order.
 LogicalResult verifyCombiner(Operation *op, Arithmetic kind, Type element);

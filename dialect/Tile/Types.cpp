@@ -39,9 +39,19 @@ Type tile::getType(MLIRContext *context, DataType type) {
 }
 
 std::optional<DataType> tile::getDataType(Type type) {
-  for (int index = static_cast<int>(DataType::F64); index >= 0; --index)
-    if (getType(type.getContext(), static_cast<DataType>(index)) == type)
-      return static_cast<DataType>(index);
+  for (auto [isIt, known] :
+       {std::pair(type.isF32(), DataType::F32),
+        std::pair(type.isF16(), DataType::F16),
+        std::pair(type.isBF16(), DataType::BF16),
+        std::pair(type.isF64(), DataType::F64),
+        std::pair(isa<Float8E4M3FNType>(type), DataType::F8E4M3),
+        std::pair(isa<Float8E5M2Type>(type), DataType::F8E5M2)})
+    if (isIt)
+      return known;
+  for (DataType known :
+       {DataType::I8, DataType::I16, DataType::I32, DataType::I64})
+    if (type.isSignlessInteger(8 * tilejit::getByteWidth(known)))
+      return known;
   return std::nullopt;
 }
 

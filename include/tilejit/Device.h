@@ -18,8 +18,9 @@ namespace tilejit {
 class Backend;
 struct DeviceState;
 
-/// The instruction set that a kernel is compiled for.
-enum class Target : uint8_t { Spirv, Sm80, Sm90a };
+/// The instruction set that a kernel is compiled for. Reference is the tile
+/// level itself, which the interpreter runs.
+enum class Target : uint8_t { Spirv, Sm80, Sm90a, Reference };
 
 /// The target as the command line spells it, such as `sm_90a`.
 TILEJIT_API std::string_view getName(Target target);
@@ -83,8 +84,9 @@ private:
 class TILEJIT_API Device {
 public:
   /// Opens `ze:0` (with all its sub-devices), `ze:0.1` (one of them), `ze:0,1`
-  /// (several devices), `cuda:0` (in its primary context) or `cuda:0/sm_80`
-  /// (the same, held to an older target).
+  /// (several devices), `cuda:0` (in its primary context), `cuda:0/sm_80` (held
+  /// to that target) or `reference` (the interpreter, which works on host
+  /// memory and is done when launch returns).
   static Result<Device> open(std::string_view id);
   /// Works in the caller's CUcontext, which must outlive the device.
   static Result<Device> adoptCuda(void *context);

@@ -57,6 +57,24 @@ struct KernelSource {
   std::map<std::string, std::string> parameters;
 };
 
+/// What a kernel expects of one argument.
+struct ArgumentInfo {
+  std::string name;
+  bool isView = false;
+  bool isRead = false;
+  bool isWritten = false;
+  DataType type = DataType::F32;
+  /// -1 where nothing decides a length yet.
+  std::vector<int64_t> shape;
+};
+
+/// The arguments of a kernel, as far as its parameters and the `known` ones
+/// decide them; for allocating its results. `known` has an entry for each
+/// argument, or none.
+TILEJIT_API Result<std::vector<ArgumentInfo>>
+describeArguments(const KernelSource &source,
+                  std::span<const std::optional<Argument>> known = {});
+
 /// A module for a target, and what the compiler had to say about it.
 struct Module {
   /// SPIR-V words or PTX text.

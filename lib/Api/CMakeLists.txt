@@ -10,6 +10,6 @@ endforeach()
 
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/Exports.map)
 target_link_options(tilejit PRIVATE LINKER:--version-script=${exports}
-                    LINKER:--icf=all LINKER:-z,defs)
+                    LINKER:--icf=all $<$<NOT:$<BOOL:${TILEJIT_SANITIZE}>>:LINKER:-z,defs>)
 set_property(TARGET tilejit PROPERTY LINK_DEPENDS ${exports})
 add_dependencies(tilejit tilejit_ze_cpu)

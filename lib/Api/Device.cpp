@@ -1,4 +1,5 @@
 #include "Api/DeviceState.h"
+#include "Jit/Reference.h"
 #include "Runtime/Cuda/Cuda.h"
 #include "Runtime/LevelZero/LevelZero.h"
 
@@ -24,12 +25,14 @@ Result<Device> Device::create(Result<std::shared_ptr<Backend>> backend) {
 }
 
 Result<Device> Device::open(std::string_view id) {
+  if (id == "reference")
+    return create(jit::openReference());
   if (id.starts_with("ze:"))
     return create(level_zero::open(id));
   if (id.starts_with("cuda:"))
     return create(cuda::open(id));
   return invalidArgument(
-      "expected a device such as ze:0, ze:0.1, ze:0,1 or cuda:0, "
+      "expected a device such as ze:0, ze:0.1, ze:0,1, cuda:0 or reference, "
       "but found '{}'",
       id);
 }

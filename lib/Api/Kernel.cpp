@@ -71,6 +71,36 @@ Result<Module> tilejit::compile(const KernelSource &source,
   return std::move(artifact.module);
 }
 
+Result<std::vector<ArgumentInfo>>
+tilejit::describeArguments(const KernelSource &source,
+                           std::span<const std::optional<Argument>> known) {
+  // A scalar tells the compiler nothing.
+  std::vector<Argument> arguments;
+  for (const std::optional<Argument> &argument : known)
+    arguments.push_back(argument.value_or(0.0));
+  TILEJIT_ASSIGN(request, makeRequest(source, arguments));
+  TILEJIT_ASSIGN(summary, jit::summarize(request));
+  const std::vector<Parameter> &parameters = summary.signature.parameters;
+
+  Sizes sizes;
+  sizes.fill(-1);
+  for (size_t index = arguments.size(); index-- > 0;)
+    if (const auto *view = std::get_if<View>(&arguments[index]);
+        view && view->rank == std::ssize(parameters[index].shape))
+      for (int axis = 0; axis < view->rank; ++axis)
+        if (int size = parameters[index].shape[axis].sizeIndex; size >= 0)
+          sizes[size] = view->shape[axis];
+
+  std::vector<ArgumentInfo> infos;
+  for (const Parameter &parameter : parameters) {
+    infos.push_back({parameter.name, parameter.isView, parameter.isRead,
+                     parameter.isWritten, parameter.type});
+    for (const Extent &extent : parameter.shape)
+      infos.back().shape.push_back(extent.get(sizes));
+  }
+  return infos;
+}
+
 Kernel::Kernel(Device device, std::shared_ptr<const Dispatcher> dispatcher)
     : device(std::move(device)), dispatcher(std::move(dispatcher)) {}
 

@@ -1,3 +1,3 @@
 tilejit_add_room(tilejit_jit HOLDS_IR
-  SOURCES Jit.cpp Pipelines.cpp Recipe.cpp Session.cpp Source.cpp
-  USES tilejit_ptx tilejit_spirv MLIRParser)
+  SOURCES Jit.cpp Pipelines.cpp Recipe.cpp Reference.cpp Session.cpp Source.cpp
+  USES tilejit_interpreter tilejit_ptx tilejit_spirv MLIRParser)

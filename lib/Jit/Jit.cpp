@@ -5,6 +5,7 @@
 #include "Jit/Session.h"
 #include "Support/Errors.h"
 #include "Transforms/Planning.h"
+#include "Transforms/Specialize.h"
 
 using namespace mlir;
 using namespace tilejit;
@@ -15,12 +16,31 @@ Result<KernelSummary> jit::summarize(const Request &request) {
   return tile::summarize(kernel);
 }
 
+/// The interpreter's module is the kernel itself, with its source lines.
+static Result<Artifact> keepAtTileLevel(jit::Session &session,
+                                        tile::KernelOp kernel, const Plan &plan,
+                                        Artifact artifact) {
+  if (failed(tile::bindLengths(kernel, plan.lengths)))
+    return session.takeError();
+  FailureOr<Entry> entry = tile::getEntry(kernel);
+  if (failed(entry))
+    return session.takeError();
+  artifact.entries = {*entry};
+  artifact.signature = tile::getSignature(kernel);
+  llvm::raw_string_ostream stream(artifact.module.code);
+  session.getModule().print(stream, OpPrintingFlags().enableDebugInfo());
+  return artifact;
+}
+
 Result<Artifact> jit::compile(const Request &request, const Plan &plan,
                               const DeviceDescription &device) {
   Session session;
   TILEJIT_ASSIGN(source, session.open(request));
   Artifact artifact{device.target};
   artifact.module.plan = plan.str(tile::summarize(source));
+  if (device.target == Target::Reference)
+    return keepAtTileLevel(session, source, plan, std::move(artifact));
+
   auto run = [&](auto addPasses) {
     PassManager passes(session.getContext());
     // The tests run these passes with the verifier on.
@@ -30,22 +50,22 @@ Result<Artifact> jit::compile(const Request &request, const Plan &plan,
   };
   if (failed(tile::applyPlan(source, plan, device)) ||
       !run(tile::addSchedulePasses))
-    return session.getError();
+    return session.takeError();
 
   for (auto kernel : session.getModule().getOps<tile::KernelOp>()) {
     FailureOr<Entry> entry = tile::getEntry(kernel);
     if (failed(entry))
-      return session.getError();
+      return session.takeError();
     artifact.entries.push_back(std::move(*entry));
     artifact.signature = tile::getSignature(kernel);
   }
 
   if (!run(tile::addLanePasses) || !run(tile::addConversionPasses))
-    return session.getError(ErrorCode::Internal);
+    return session.takeError(ErrorCode::Internal);
   FailureOr<std::string> code =
       tile::emitCode(session.getModule(), device.target);
   if (failed(code))
-    return session.getError(ErrorCode::Internal);
+    return session.takeError(ErrorCode::Internal);
   artifact.module.code = std::move(*code);
   artifact.module.remarks = session.takeRemarks();
   return artifact;

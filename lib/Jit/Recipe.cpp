@@ -8,17 +8,19 @@ using namespace mlir;
 using namespace mlir::tile;
 
 FailureOr<tilejit::Entry> tile::getEntry(KernelOp kernel) {
-  LaunchShape shape = LaunchShape::get(kernel);
   ForTilesOp work = getWorkLoop(kernel);
-  tilejit::Entry entry{
-      .name = getEntryName(kernel),
-      .workgroupSize = static_cast<int>(shape.threads),
-      .sharedBytes = shape.sharedBytes,
-      .clusterSize = static_cast<int>(shape.clusterSize),
-      .clusterAxis = static_cast<int>(work.getClusterAxis().value_or(0)),
-      .isPersistent = work.getPersistent(),
-      .startsEarly = shape.plan.getTarget() == tilejit::Target::Sm90a,
-      .arguments = getLaunchArguments(kernel)};
+  tilejit::Entry entry{.name = getEntryName(kernel),
+                       .clusterAxis =
+                           static_cast<int>(work.getClusterAxis().value_or(0)),
+                       .isPersistent = work.getPersistent(),
+                       .arguments = getLaunchArguments(kernel)};
+  if (kernel.getPlan()) {
+    LaunchShape shape = LaunchShape::get(kernel);
+    entry.workgroupSize = static_cast<int>(shape.threads);
+    entry.sharedBytes = shape.sharedBytes;
+    entry.clusterSize = static_cast<int>(shape.clusterSize);
+    entry.startsEarly = shape.plan.getTarget() == tilejit::Target::Sm90a;
+  }
   for (auto [extent, step] :
        llvm::zip(work.getExtents(), getLengths(work.getSteps())))
     entry.workAxes.push_back({getExtent(kernel, extent), step});

@@ -6,7 +6,7 @@
 
 namespace mlir::tile {
 
-/// How to launch a scheduled kernel.
+/// How to launch a scheduled kernel, or with no plan, an interpreted one.
 FailureOr<tilejit::Entry> getEntry(KernelOp kernel);
 
 } // namespace mlir::tile

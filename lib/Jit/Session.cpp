@@ -39,23 +39,28 @@ void Session::record(Diagnostic &diagnostic) {
   }
 }
 
-Error Session::getError(ErrorCode code) const {
-  return {isBeyondDevice ? ErrorCode::Unsupported : code, error};
+Error Session::takeError(ErrorCode code) {
+  return {isBeyondDevice ? ErrorCode::Unsupported : code,
+          std::exchange(error, {})};
+}
+
+Result<tile::KernelOp> Session::parse(const std::string &text,
+                                      std::string_view fileName) {
+  module = parseSourceString<ModuleOp>(text, &context, fileName);
+  if (!module)
+    return takeError();
+  auto kernels = module->getOps<tile::KernelOp>();
+  if (!llvm::hasSingleElement(kernels))
+    return makeError(ErrorCode::InvalidKernel,
+                     "{}: expected one tile.kernel, but found {}", fileName,
+                     std::distance(kernels.begin(), kernels.end()));
+  return *kernels.begin();
 }
 
 Result<tile::KernelOp> Session::open(const Request &request) {
   TILEJIT_ASSIGN(text, screenSource(request.text, request.fileName));
-  // The parser needs a zero after the text.
-  module = parseSourceString<ModuleOp>(std::string(text), &context,
-                                       request.fileName);
-  if (!module)
-    return getError();
-  auto kernels = module->getOps<tile::KernelOp>();
-  if (!llvm::hasSingleElement(kernels))
-    return makeError(
-        ErrorCode::InvalidKernel, "{}: expected one tile.kernel, but found {}",
-        request.fileName, std::distance(kernels.begin(), kernels.end()));
+  TILEJIT_ASSIGN(kernel, parse(std::string(text), request.fileName));
   if (failed(tile::specialize(*module, request.bindings)))
-    return getError();
-  return *module->getOps<tile::KernelOp>().begin();
+    return takeError();
+  return kernel;
 }

@@ -11,13 +11,16 @@ class Session {
 public:
   Session();
 
-  /// Parses and specialises the request's one kernel.
+  /// Parses a text that holds one kernel.
+  Result<mlir::tile::KernelOp> parse(const std::string &text,
+                                     std::string_view fileName);
+  /// Screens, parses and specialises the request's one kernel.
   Result<mlir::tile::KernelOp> open(const Request &request);
 
   mlir::MLIRContext *getContext() { return &context; }
   mlir::ModuleOp getModule() { return *module; }
   /// The first error so far, with its notes.
-  Error getError(ErrorCode code = ErrorCode::InvalidKernel) const;
+  Error takeError(ErrorCode code = ErrorCode::InvalidKernel);
   std::vector<std::string> takeRemarks() { return std::move(remarks); }
 
 private:

@@ -8,7 +8,7 @@ using Arguments = std::array<Argument, 5>;
 
 static KernelSource getSource(const GemmOperands &operands) {
   return {
-#include "Kernels/gemm.mlir.inc"
+#include "gemm.mlir.inc"
       , "gemm.mlir", {{"READS_C", operands.beta != 0 ? "1" : "0"}}};
 }
 

@@ -114,8 +114,9 @@ int64_t tilejit::getSubgroupRun(const Distribution &distribution, int axis,
       continue;
     int64_t inside = digit->radix;
     if (!digit->isRegister())
-      inside = std::gcd(
-          inside, std::max<int64_t>(subgroupSize / digit->ownerStride, 1));
+      inside = subgroupSize % digit->ownerStride == 0
+                   ? std::gcd(inside, subgroupSize / digit->ownerStride)
+                   : 1;
     run *= inside;
     if (inside != digit->radix)
       break;

@@ -32,7 +32,8 @@ int getFastAxis(const Distribution &distribution);
 
 /// The length of the aligned runs along `axis` that one thread holds.
 int64_t getThreadRun(const Distribution &distribution, int axis);
-/// The same for the threads of one subgroup together.
+/// The same for the threads of one subgroup together; with radices that are not
+/// powers of two, a lower bound.
 int64_t getSubgroupRun(const Distribution &distribution, int axis,
                        int64_t subgroupSize);
 

@@ -104,7 +104,7 @@ Result<PlanOptions> tilejit::parsePlanOptions(std::string_view text) {
       continue;
     }
     std::optional<int> number = parseNumber(value);
-    if (!number)
+    if (!number || key.empty())
       return invalidArgument("expected NAME=NUMBER in a plan, but found '{}'",
                              word);
     const auto *field =

@@ -73,7 +73,7 @@ static Engine getEngine(Target target, const ProductSummary &product) {
                 (product.operandType == DataType::F16 ||
                  product.operandType == DataType::BF16);
   int64_t words = getByteWidth(product.sumType) / 4;
-  if (target == Target::Spirv)
+  if (target == Target::Spirv || target == Target::Reference)
     return {{8, 16, 32, 64}, {16, 32, 64}, 16, 4096 / words, 512, 128};
   if (!isHalf)
     return {{16, 32, 64, 128}, {32, 64, 128}, 16, 16384 / words, 1024, 128};

@@ -38,6 +38,7 @@ struct Parameter {
   DataType type = DataType::F32;
   std::vector<Extent> shape;
   OperandClass operandClass;
+  bool isRead = false;
   bool isWritten = false;
   /// When positive, this view is not the caller's but a packed part of the
   /// workspace, and its first axis has this many slots for each work tile of

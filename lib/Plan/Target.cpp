@@ -5,17 +5,17 @@
 
 using namespace tilejit;
 
-constexpr std::array<std::string_view, 3> kTargetNames{"spirv", "sm_80",
-                                                       "sm_90a"};
+constexpr std::array<std::string_view, 4> kTargetNames{"spirv", "sm_80",
+                                                       "sm_90a", "reference"};
 
 std::string_view tilejit::getName(Target target) {
   return kTargetNames[static_cast<size_t>(target)];
 }
 
 Result<Target> tilejit::parseTarget(std::string_view name) {
-  for (size_t index = 0; index < kTargetNames.size(); ++index)
-    if (kTargetNames[index] == name)
-      return static_cast<Target>(index);
+  for (Target target : {Target::Spirv, Target::Sm80, Target::Sm90a})
+    if (getName(target) == name)
+      return target;
   return invalidArgument("unknown target '{}'; expected spirv, sm_80 or sm_90a",
                          name);
 }
@@ -40,6 +40,12 @@ DeviceDescription tilejit::describeTarget(Target target) {
   case Target::Sm90a: // An H100 SXM.
     device.computeUnits = 132;
     device.sharedBytes = int64_t{227} * 1024;
+    break;
+  case Target::Reference: // It has no threads or shared memory to run out of.
+    device.id = device.name;
+    device.name = "interpreter";
+    device.maxWorkgroupSize = 1 << 24;
+    device.sharedBytes = int64_t{1} << 30;
     break;
   }
   device.wholeComputeUnits = device.computeUnits;

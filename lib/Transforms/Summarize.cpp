@@ -39,6 +39,9 @@ tilejit::Signature tile::getSignature(KernelOp kernel) {
       continue;
     parameter.isView = true;
     parameter.operandClass = view.getOperandClass();
+    parameter.isRead = llvm::any_of(argument.getUsers(), [](Operation *user) {
+      return !isa<StoreOp, ScatterOp>(user);
+    });
     parameter.isWritten = isWritten(argument);
     for (Attribute length : view.getDims())
       parameter.shape.push_back(getExtent(kernel, length));

@@ -7,7 +7,16 @@ add_executable(tilejit-conformance
   GemmOffsetsTest.cpp
   GemmProblem.cpp
   GemmRandomTest.cpp
-  GemmSplitTest.cpp)
+  GemmSplitTest.cpp
+  HostArray.cpp
+  LanguageTest.cpp
+  MathTest.cpp
+  ProgramBuilder.cpp
+  ProgramGenerator.cpp
+  RandomProgramTest.cpp
+  WorkedKernelsTest.cpp)
+file(GLOB worked CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/kernels/*.mlir)
+tilejit_embed(tilejit-conformance ${worked})
 target_link_libraries(tilejit-conformance
                       PRIVATE tilejit_check GTest::gtest_main)
 # The arithmetic is in tilejit_check, and assertions are slow to optimise.

@@ -1,6 +1,7 @@
 #include "DeviceTest.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 using namespace tilejit;
@@ -22,6 +23,28 @@ void DeviceTest::SetUp() {
   device = found;
 }
 
+static double readSetting(const char *name) {
+  const char *text = std::getenv(name);
+  if (!text)
+    return 1;
+  char *end = nullptr;
+  double value = std::strtod(text, &end);
+  bool isValid = end != text && *end == 0 && value >= 0 && value < 0x1p53;
+  EXPECT_TRUE(isValid) << name << " must be a number, not '" << text << "'";
+  return isValid ? value : 1;
+}
+
+void tilejit::forEachSeed(int usualCount,
+                          const std::function<void(uint64_t)> &body) {
+  uint64_t seed = readSetting("TILEJIT_TEST_SEED");
+  int64_t count = std::ceil(usualCount * readSetting("TILEJIT_TEST_SCALE"));
+  for (int64_t index = 0; index < count; ++index) {
+    SCOPED_TRACE(testing::Message()
+                 << "TILEJIT_TEST_SEED=" << seed << ", case " << index);
+    body((seed << 32) + index);
+  }
+}
+
 static std::string getSuffix(const testing::TestParamInfo<std::string> &info) {
   std::string name = info.param;
   std::erase(name, ':');
@@ -31,4 +54,8 @@ static std::string getSuffix(const testing::TestParamInfo<std::string> &info) {
 
 INSTANTIATE_TEST_SUITE_P(, DeviceTest,
                          testing::Values("ze:0", "cuda:0", "cuda:0/sm_80"),
+                         getSuffix);
+INSTANTIATE_TEST_SUITE_P(, KernelTest,
+                         testing::Values("reference", "ze:0", "cuda:0",
+                                         "cuda:0/sm_80"),
                          getSuffix);

@@ -7,6 +7,7 @@
 
 #include <gtest/gtest.h>
 
+#include <functional>
 #include <optional>
 
 namespace tilejit {
@@ -22,6 +23,14 @@ protected:
 private:
   std::optional<Device> device;
 };
+
+/// The same, on the interpreter too.
+class KernelTest : public DeviceTest {};
+
+/// Calls `body` for `usualCount` times TILEJIT_TEST_SCALE seeds. Each depends
+/// only on TILEJIT_TEST_SEED and its number, so a failure recurs at any scale
+/// that reaches it.
+void forEachSeed(int usualCount, const std::function<void(uint64_t)> &body);
 
 template <typename T>
 testing::AssertionResult succeeds(const Result<T> &result) {

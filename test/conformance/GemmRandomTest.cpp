@@ -116,31 +116,23 @@ PlanOptions Generator::drawPlan() {
                    .splits = pick({1, 1, 1, 2, 3, 4, 7, 16})};
   if (isOneIn(3))
     plan.groupRows = draw(1, 5);
+  if (isOneIn(3))
+    plan.stages = draw(1, 4);
+  if (isOneIn(2)) {
+    plan.clusterSize = 2;
+    plan.clusterAxis = draw(0, 1);
+  }
+  if (isOneIn(5))
+    plan.subgroups = pick({4, 8, 12, 16});
   return plan;
 }
 
-static double readSetting(const char *name) {
-  const char *text = std::getenv(name);
-  if (!text)
-    return 1;
-  char *end = nullptr;
-  double value = std::strtod(text, &end);
-  bool isValid = end != text && *end == 0 && value >= 0 && value < 0x1p53;
-  EXPECT_TRUE(isValid) << name << " must be a number, not '" << text << "'";
-  return isValid ? value : 1;
-}
-
-/// Calls `body(generator)` for each case. A case depends only on the seed and
-/// its number, so a failure recurs at any scale that reaches it.
 template <typename Body>
 static void forEachCase(int usualCount, uint64_t salt, Body body) {
-  uint64_t seed = readSetting("TILEJIT_TEST_SEED");
-  int64_t count = std::ceil(usualCount * readSetting("TILEJIT_TEST_SCALE"));
-  for (int64_t index = 0; index < count; ++index) {
-    SCOPED_TRACE(fmt::format("TILEJIT_TEST_SEED={}, case {}", seed, index));
-    Generator generator((seed << 32) + 2 * index + salt);
+  forEachSeed(usualCount, [&](uint64_t seed) {
+    Generator generator(2 * seed + salt);
     body(generator);
-  }
+  });
 }
 
 /// The largest size. Enough for several tiles, and for a ring to wrap.

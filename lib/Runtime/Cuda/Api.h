@@ -26,7 +26,7 @@ inline constexpr int kFunctionMaxDynamicSharedSizeBytes = 8;
 inline constexpr int kJitErrorLogBuffer = 5;
 inline constexpr int kJitErrorLogBufferSizeBytes = 6;
 inline constexpr int kLaunchProgrammaticStreamSerialization = 6;
-inline constexpr int kTensorMapL2Promotion128B = 2;
+inline constexpr int kTensorMapL2Promotion256B = 3;
 
 struct LaunchAttribute {
   int id = 0;

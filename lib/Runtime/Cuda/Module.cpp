@@ -136,7 +136,7 @@ Status CudaModule::encode(EncodedTensorMap &encoded, const TensorMap &map,
   return TILEJIT_CU(
       cuTensorMapEncodeTiled, &encoded, type, view.rank, view.data,
       lengths.data(), pitchBytes.data(), box.data(), ones.data(),
-      /*interleave=*/0, swizzle, kTensorMapL2Promotion128B, /*oobFill=*/0);
+      /*interleave=*/0, swizzle, kTensorMapL2Promotion256B, /*oobFill=*/0);
 }
 
 Status CudaModule::launch(const Launch &launch) const {
