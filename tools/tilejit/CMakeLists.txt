@@ -2,7 +2,8 @@
 # wholly in headers.
 
 # What `bench` and the conformance suite both mean by a right result.
-add_library(tilejit_check STATIC Check/Elements.cpp Check/GemmReference.cpp Check/HostMatrix.cpp)
+add_library(tilejit_check STATIC
+  Check/Elements.cpp Check/GemmReference.cpp Check/HostMatrix.cpp)
 target_include_directories(tilejit_check
   PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include
          ${PROJECT_SOURCE_DIR}/lib)
@@ -10,11 +11,17 @@ target_link_libraries(tilejit_check PUBLIC tilejit fmt::fmt)
 
 find_package(CLI11 REQUIRED)
 add_executable(tilejit-cli
+  Arguments.cpp
   Array.cpp
+  Bench/Copies.cpp
   Bench/CublasLt.cpp
   Bench/GemmBench.cpp
   Bench/GraphTimer.cpp
   Bench/HostTimer.cpp
+  Bench/KernelBench.cpp
+  Bench/KernelCase.cpp
+  Bench/KernelCheck.cpp
+  Bench/Race.cpp
   Bench/Report.cpp
   Bench/Timer.cpp
   BenchCommand.cpp
