@@ -3,6 +3,7 @@
 #include "Layout/MixedRadix.h"
 
 #include <algorithm>
+#include <ranges>
 
 using namespace tilejit;
 
@@ -108,17 +109,16 @@ int tilejit::getFastAxis(const Distribution &distribution) {
 int64_t tilejit::getSubgroupRun(const Distribution &distribution, int axis,
                                 int64_t subgroupSize) {
   int64_t run = 1;
-  const std::vector<Digit> &digits = distribution.getDigits();
-  for (auto digit = digits.rbegin(); digit != digits.rend(); ++digit) {
-    if (digit->axis != axis)
+  for (const Digit &digit : std::views::reverse(distribution.getDigits())) {
+    if (digit.axis != axis)
       continue;
-    int64_t inside = digit->radix;
-    if (!digit->isRegister())
-      inside = subgroupSize % digit->ownerStride == 0
-                   ? std::gcd(inside, subgroupSize / digit->ownerStride)
+    int64_t inside = digit.radix;
+    if (!digit.isRegister())
+      inside = subgroupSize % digit.ownerStride == 0
+                   ? std::gcd(inside, subgroupSize / digit.ownerStride)
                    : 1;
     run *= inside;
-    if (inside != digit->radix)
+    if (inside != digit.radix)
       break;
   }
   return run;

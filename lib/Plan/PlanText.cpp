@@ -32,9 +32,9 @@ constexpr std::array<Field, 6> kFields{{
 
 static std::optional<int> parseNumber(std::string_view text) {
   int number = 0;
-  const char *last = text.data() + text.size();
-  auto [end, status] = std::from_chars(text.data(), last, number);
-  if (status != std::errc() || end != last)
+  auto [end, status] =
+      std::from_chars(text.data(), text.data() + text.size(), number);
+  if (status != std::errc() || end != text.data() + text.size())
     return std::nullopt;
   return number;
 }
