@@ -1,0 +1,15 @@
+add_executable(tilejit-unit-tests
+  AlgebraTest.cpp
+  DataTypeTest.cpp
+  DistributionExamplesTest.cpp
+  DistributionTest.cpp
+  LayoutChoicesTest.cpp
+  OperandsTest.cpp
+  PlannerTest.cpp
+  Table.cpp)
+target_link_libraries(tilejit-unit-tests
+  PRIVATE tilejit_layout tilejit_plan tilejit_support GTest::gtest_main)
+# Assertions are slow to optimise.
+target_compile_options(tilejit-unit-tests PRIVATE -O0)
+
+add_test(NAME unit COMMAND tilejit-unit-tests)

@@ -1,0 +1,245 @@
+// What any plan must satisfy. The cost model's own choices are free to change.
+
+#include "Plan/Plan.h"
+#include "Plan/RowPartition.h"
+#include "Table.h"
+
+using namespace tilejit;
+using namespace tilejit::test;
+
+constexpr std::array kTargets{Target::Spirv, Target::Sm80, Target::Sm90a};
+
+/// Its sizes are M, N and K.
+static KernelSummary summarizeGemm(DataType type = DataType::F16,
+                                   bool isStreamed = true) {
+  TileLength m{"BM"}, n{"BN"}, k{"BK"};
+  return {.signature = {"gemm"},
+          .freeLengths = {{"BM"}, {"BN"}, {"BK"}},
+          .workAxes = {{{0}, m}, {{1}, n}},
+          .reduction = {{{2}, k}},
+          .product = {{m, n, k, type, DataType::F32, isStreamed, {1, 0}}},
+          .tileShapes = {{m, k}, {k, n}, {m, n}},
+          .elementBytes = getByteWidth(type)};
+}
+
+/// Its sizes are M and N. A tile covers whole rows, or a fold walks them.
+static KernelSummary summarizeRows(bool covers) {
+  KernelSummary summary{.signature = {"rows"},
+                        .freeLengths = {{"BM"}, {"BN"}},
+                        .workAxes = {{{0}, {"BM"}}},
+                        .tileShapes = {{{"BM"}, {"BN"}}}};
+  if (covers)
+    summary.freeLengths[1].covers = Extent{1};
+  else
+    summary.reduction = {{1}, {"BN"}};
+  return summary;
+}
+
+static Result<std::vector<Plan>> tryPlans(const KernelSummary &summary,
+                                          const Sizes &sizes, Target target,
+                                          std::string_view pins) {
+  return makePlans(summary, sizes, describeTarget(target),
+                   unwrap(parsePlanOptions(pins)));
+}
+
+static Plan makePlan(const KernelSummary &summary, const Sizes &sizes,
+                     Target target, std::string_view pins = "") {
+  return unwrap(tryPlans(summary, sizes, target, pins)).front();
+}
+
+/// Calls `check` with kernels, sizes and targets of every kind.
+template <typename Check>
+static void forManyProblems(Check check) {
+  Random random(1);
+  Indices lengths{0, 1, 7, 64, 100, 1000, 4096, 30000};
+  for (Target target : kTargets) {
+    for (const KernelSummary &summary :
+         {summarizeGemm(), summarizeGemm(DataType::BF16, false),
+          summarizeGemm(DataType::F32), summarizeRows(true),
+          summarizeRows(false)}) {
+      for (int round = 0; round < 30; ++round) {
+        Sizes sizes{round == 0 ? kMaxExtent : random.pick(lengths),
+                    random.pick(lengths), random.pick(lengths)};
+        SCOPED_TRACE(testing::Message()
+                     << summary.signature.kernelName << " " << sizes[0] << "x"
+                     << sizes[1] << "x" << sizes[2] << " " << getName(target));
+        check(summary, sizes, target);
+      }
+    }
+  }
+}
+
+TEST(PlanText, ReadsEachField) {
+  PlanOptions options = unwrap(parsePlanOptions(
+      " tile=128x96x64 splits=3,subgroups=8\tstages=5\r\ncluster=2 "
+      "cluster-axis=1 group-rows=16 BH=7 "));
+  EXPECT_EQ(options.tile, (TileShape{128, 96, 64}));
+  EXPECT_EQ(options.splits, 3);
+  EXPECT_EQ(options.subgroups, 8);
+  EXPECT_EQ(options.stages, 5);
+  EXPECT_EQ(options.clusterSize, 2);
+  EXPECT_EQ(options.clusterAxis, 1);
+  EXPECT_EQ(options.groupRows, 16);
+  EXPECT_EQ(options.lengths, (Lengths{{"BH", 7}}));
+  EXPECT_FALSE(unwrap(parsePlanOptions("stages=2")).splits);
+}
+
+TEST(PlanText, RefusesNonsense) {
+  for (auto [text, words] : std::vector<std::array<const char *, 2>>{
+           {"splits", "expected NAME=NUMBER in a plan, but found 'splits'"},
+           {"=4", "expected NAME=NUMBER"},
+           {"splits=4x", "expected NAME=NUMBER"},
+           {"splits=99999999999", "expected NAME=NUMBER"},
+           {"splits=0", "splits must be from 1 to 1024, but is 0"},
+           {"stages=33", "stages must be from 1 to 32"},
+           {"cluster=4", "cluster must be from 1 to 2"},
+           {"BM=-1", "BM must be from 1 to"},
+           {"tile=64x64", "expected a tile shape MxNxK"},
+           {"tile=8x8x8x8", "expected a tile shape MxNxK"},
+           {"tile=64x0x16", "must have positive lengths"},
+           {"tile=65536x65536x1", "exceeds the limit"}})
+    EXPECT_TRUE(isRefused(parsePlanOptions(text), words)) << text;
+}
+
+TEST(PlanText, PinsThePlanThatItCameFrom) {
+  forManyProblems([](const auto &summary, const Sizes &sizes, Target target) {
+    Plan plan = makePlan(summary, sizes, target);
+    Plan pinned = makePlan(summary, {3, 3, 3}, target, plan.str(summary));
+    EXPECT_EQ(pinned.str(summary), plan.str(summary));
+    EXPECT_EQ(pinned.lengths, plan.lengths);
+  });
+}
+
+TEST(Planner, ObeysEachPin) {
+  KernelSummary gemm = summarizeGemm();
+  auto getText = [](const KernelSummary &summary, Target target,
+                    const std::string &pin) {
+    return makePlan(summary, {4096, 4096, 4096}, target, pin).str(summary) +
+           " ";
+  };
+  for (Target target : kTargets) {
+    for (std::string pin :
+         {"splits=3 ", "subgroups=2 ", "stages=3 ", "group-rows=5 "})
+      for (const KernelSummary &summary : {gemm, summarizeRows(false)})
+        EXPECT_NE(getText(summary, target, pin).find(pin), std::string::npos)
+            << pin;
+    EXPECT_TRUE(getText(gemm, target, "tile=3x5x7").starts_with("tile=3x5x7 "));
+    EXPECT_TRUE(getText(gemm, target, "BM=48").starts_with("tile=48x"));
+  }
+  for (std::string pin :
+       {"cluster=1 ", "cluster=2 cluster-axis=0 ", "cluster=2 cluster-axis=1 "})
+    EXPECT_NE(getText(gemm, Target::Sm90a, pin).find(pin), std::string::npos)
+        << pin;
+}
+
+TEST(Planner, FitsTheDevice) {
+  forManyProblems([](const auto &summary, const Sizes &sizes, Target target) {
+    DeviceDescription device = describeTarget(target);
+    for (const Plan &plan : unwrap(tryPlans(summary, sizes, target, ""))) {
+      SCOPED_TRACE(plan.str(summary));
+      int64_t threads = plan.subgroups * device.subgroupSize;
+      EXPECT_LE(threads, device.maxWorkgroupSize);
+      EXPECT_EQ(plan.lengths.size(), summary.freeLengths.size());
+      EXPECT_LT(plan.lengths.at("BM") * plan.lengths.at("BN") / threads,
+                getRegisterLimit(target, threads));
+      if (!plan.tile)
+        continue;
+      auto [m, n, k] = *plan.tile;
+      EXPECT_LE(plan.stages * (m + n) * k * summary.elementBytes,
+                device.sharedBytes);
+    }
+  });
+}
+
+TEST(Planner, IsTheSameOnASubDevice) {
+  forManyProblems([](const auto &summary, const Sizes &sizes, Target target) {
+    DeviceDescription part = describeTarget(target);
+    part.computeUnits /= 4;
+    EXPECT_EQ(unwrap(makePlans(summary, sizes, part, {})).front().str(summary),
+              makePlan(summary, sizes, target).str(summary));
+  });
+}
+
+TEST(Planner, SplitsOnlyDeepProblemsWithFewTiles) {
+  for (Target target : kTargets) {
+    SCOPED_TRACE(getName(target));
+    EXPECT_GT(makePlan(summarizeGemm(), {16, 64, 65536}, target).splits, 1);
+    EXPECT_EQ(makePlan(summarizeGemm(), {16, 64, 64}, target).splits, 1);
+    EXPECT_EQ(makePlan(summarizeGemm(), {8192, 8192, 8192}, target).splits, 1);
+    EXPECT_GT(makePlan(summarizeRows(false), {1, 1 << 24}, target).splits, 1);
+    EXPECT_EQ(makePlan(summarizeRows(false), {1 << 20, 64}, target).splits, 1);
+    KernelSummary unsplittable = summarizeGemm();
+    unsplittable.reduction.reset();
+    EXPECT_EQ(makePlan(unsplittable, {16, 64, 65536}, target).splits, 1);
+  }
+}
+
+TEST(Planner, CoversASizeWithLittleWaste) {
+  for (int64_t columns = 1; columns < 40000; columns += 1 + columns / 50) {
+    int64_t length = makePlan(summarizeRows(true), {64, columns}, Target::Sm80)
+                         .lengths.at("BN");
+    EXPECT_GE(length, columns);
+    EXPECT_LE(length - columns, std::max<int64_t>(31, length / 5)) << columns;
+  }
+}
+
+TEST(Planner, ServesTheSourcesDistributions) {
+  KernelSummary summary = summarizeRows(false);
+  summary.threadMultiple = 48;
+  EXPECT_EQ(makePlan(summary, {64, 64}, Target::Sm80).subgroups * 32 % 48, 0);
+  EXPECT_TRUE(isRefused(tryPlans(summary, {}, Target::Sm80, "subgroups=2"),
+                        "multiple of 48 threads, but the plan has 64"));
+}
+
+TEST(Planner, NamesWhatItCannotDo) {
+  KernelSummary gemm = summarizeGemm();
+  auto plan = [](const KernelSummary &summary, std::string_view pins) {
+    return tryPlans(summary, {64, 64, 64}, Target::Spirv, pins);
+  };
+  EXPECT_TRUE(isRefused(plan(gemm, "split=2"), "no 'split'"));
+  EXPECT_TRUE(isRefused(plan(gemm, "subgroups=32"),
+                        "512 threads, but the device allows 256"));
+  EXPECT_TRUE(isRefused(plan(gemm, "tile=8x8x8 BN=16"), "N = 8, but"));
+  EXPECT_TRUE(
+      isRefused(plan(summarizeRows(true), "tile=8x8x8"), "no matrix product"));
+  EXPECT_TRUE(isRefused(makePlans(gemm, {}, {.subgroupSize = 0}, {}),
+                        "a device needs"));
+  gemm.freeLengths.push_back({"HEADS"});
+  EXPECT_TRUE(
+      isRefused(plan(gemm, ""), "HEADS of kernel 'gemm' needs a value"));
+  gemm.product->n = gemm.product->m;
+  EXPECT_TRUE(isRefused(plan(gemm, "tile=8x16x8"), "two values"));
+}
+
+TEST(RowShare, CutsAtWholeTiles) {
+  auto getEnds = [](int64_t rows, int64_t align, int64_t count) {
+    Indices ends;
+    for (int64_t index = 0; index < count; ++index) {
+      auto [begin, end] = getRowShare(rows, align, count, index);
+      ends.push_back(end);
+    }
+    return ends;
+  };
+  EXPECT_EQ(getEnds(100, 1, 3), (Indices{34, 68, 100}));
+  EXPECT_EQ(getEnds(5, 1, 4), (Indices{2, 4, 5, 5}));
+  EXPECT_EQ(getEnds(130, 64, 2), (Indices{128, 130}));
+  EXPECT_EQ(getEnds(kMaxExtent, 128, 2), (Indices{kMaxExtent / 2, kMaxExtent}));
+}
+
+TEST(RowShare, GivesEachRowToOneSubDevice) {
+  for (const Indices &problem : countUp({70, 9, 5})) {
+    int64_t rows = problem[0];
+    int64_t align = problem[1] + 1;
+    int64_t count = problem[2] + 1;
+    int64_t next = 0;
+    for (int64_t index = 0; index < count; ++index) {
+      auto [begin, end] = getRowShare(rows, align, count, index);
+      ASSERT_EQ(begin, next);
+      ASSERT_LE(begin, end);
+      ASSERT_TRUE(end % align == 0 || end == rows);
+      ASSERT_LT((end - begin - align) * count, rows);
+      next = end;
+    }
+    ASSERT_EQ(next, rows);
+  }
+}
