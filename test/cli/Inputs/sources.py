@@ -1,0 +1,60 @@
+"""Writes kernel files at and beyond the limits on a source."""
+
+from pathlib import Path
+
+MOST_BYTES = 1 << 20
+STORE = "tile.store %one, %x[%i] : !tile.param<T>, !tile.view<N x T>\n"
+
+
+def kernel(body: str = STORE, name: str = "fill") -> str:
+    return f"""// Stores ones.
+tile.kernel @{name}<T: type = f32, B: int = 1, N: size>(%x: !tile.view<N x T>) {{
+  tile.for_tiles (%i) over [N] step [B] {{
+    %one = tile.constant 1 : !tile.param<T>
+    %always = tile.compare eq %i, %i : index
+    {body}
+  }}
+}}
+"""
+
+
+def nest(depth: int) -> str:
+    return kernel("scf.if %always {\n" * depth + STORE + "}\n" * depth)
+
+
+def functions(callees: list[list[int]]) -> str:
+    """A kernel that calls function 0, where function n calls `callees[n]`."""
+    text = kernel("func.call @f0() : () -> ()")
+    for caller, called in enumerate(callees):
+        calls = "".join(f"func.call @f{callee}() : () -> ()\n" for callee in called)
+        text += f"func.func @f{caller}() {{\n{calls}return\n}}\n"
+    return text
+
+
+SOURCES = {
+    "clean": kernel(),
+    "crlf": kernel().replace("\n", "\r\n"),
+    "marked": "\ufeff" + kernel(),
+    "largest": (kernel() + "//").ljust(MOST_BYTES, "x"),
+    "too-large": (kernel() + "//").ljust(MOST_BYTES + 1, "x"),
+    "commented-brackets": kernel() + "// " + "(" * 1000,
+    "brackets": "\n#deep = " + "[" * 100_000,
+    "aliases": "#a0 = [1]\n"
+    + "".join(f"#a{n + 1} = [#a{n}, #a{n}]\n" for n in range(60)),
+    "long-number": "#long = " + "9" * 401,
+    "dense": "#many = dense<0> : tensor<1000000000000xi8>",
+    "nested": nest(62),
+    "too-nested": nest(63),
+    "call-chain": functions([[n + 1] for n in range(100)] + [[]]),
+    "call-tree": functions([[n + 1, n + 1] for n in range(40)] + [[]]),
+    "recursion": functions([[1], [0]]),
+    "many-strides": "tile.kernel @strides("
+    + ", ".join(f"%x{n}: !tile.view<2x2x2x2x2x2xf32>" for n in range(32))
+    + ") { tile.for_tiles (%i) over [1] step [1] {} }",
+    "empty": "",
+    "two": kernel() + kernel(name="again"),
+}
+
+for name, text in SOURCES.items():
+    Path(f"{name}.mlir").write_bytes(text.encode())
+Path("utf-16.mlir").write_bytes(kernel().encode("utf-16"))

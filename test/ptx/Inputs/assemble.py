@@ -1,0 +1,45 @@
+"""Assembles the library's GEMM and the examples, and fails on slow code."""
+
+import re
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+# A stack frame, a spill, or one of the notes that wgmma was serialised.
+SLOW = re.compile(r"\b[1-9]\d* bytes (stack frame|spill)|C75\d\d")
+
+
+def list_cases(root: Path) -> Iterator[list[str | Path]]:
+    for dtype in ("f16", "bf16", "f32"):
+        gemm = ["gemm", "--dtype", dtype]
+        for flags in ("", "--trans-a", "--trans-b", "--trans-a --trans-b"):
+            yield [*gemm, *flags.split()]
+        yield [*gemm, "--shape", "4095x4097x4099"]
+        yield [*gemm, "--shape", "128x128x65536", "--splits", "8"]
+        with_beta = ["-DREADS_C=1", f"-DT={dtype}", f"-DO={dtype}"]
+        yield [root / "lib/Kernels/gemm.mlir", *with_beta]
+        for example in sorted(root.glob("examples/kernels/*.mlir")):
+            yield [example, f"-DT={dtype}"]
+
+
+def main(root: str, target: str, folder: str) -> int:
+    ptx = Path(folder) / "kernel.ptx"
+    failures = 0
+    for case in list_cases(Path(root)):
+        subprocess.run(
+            ["tilejit", "compile", *case, "--target", target, "-o", ptx], check=True
+        )
+        result = subprocess.run(
+            ["ptxas", "-v", f"-arch={target}", ptx, "-o", ptx.with_suffix(".cubin")],
+            capture_output=True,
+            text=True,
+        )
+        report = result.stdout + result.stderr
+        if result.returncode != 0 or "spill" not in report or SLOW.search(report):
+            print(*case, f"for {target}:\n{report}")
+            failures += 1
+    return min(failures, 1)
+
+
+sys.exit(main(*sys.argv[1:]))
