@@ -30,7 +30,14 @@ add_executable(tilejit-cli
   Files.cpp
   Flags.cpp
   GemmCommand.cpp
+  LayoutCommand.cpp
   Npy.cpp
+  RunCommand.cpp
+  RunFiles.cpp
+  Viewer/Json.cpp
+  Viewer/Selection.cpp
+  Viewer/Svg.cpp
+  Viewer/Table.cpp
   main.cpp)
 set_target_properties(tilejit-cli PROPERTIES OUTPUT_NAME tilejit)
 target_link_libraries(tilejit-cli

@@ -26,6 +26,28 @@ struct GemmCommand {
   Status run() const;
 };
 
+struct RunCommand {
+  std::string kernel;
+  /// Paths and numbers.
+  std::vector<std::string> arguments;
+  std::string device = "ze:0";
+  std::string plan;
+  ParameterFlags parameterFlags;
+  PlanFlags planFlags;
+  ExplainFlags explainFlags;
+
+  Status run() const;
+};
+
+struct LayoutCommand {
+  std::string encoding;
+  std::optional<std::string> slice;
+  bool json = false;
+  std::optional<std::string> svgPath;
+
+  Status run() const;
+};
+
 struct CompileCommand {
   /// `gemm`, or a file.
   std::string kernel;

@@ -68,9 +68,19 @@ writeDirectly(const std::string &path,
   return error;
 }
 
-static std::error_code
-replaceFile(const std::string &path,
-            std::initializer_list<std::string_view> parts) {
+static Error describeWriteFailure(const std::string &path,
+                                  std::error_code error) {
+  return invalidArgument("cannot write '{}': {}", path, error.message());
+}
+
+OutputFiles::~OutputFiles() {
+  for (const Pending &file : pending)
+    std::remove(file.aside.c_str());
+}
+
+std::error_code
+OutputFiles::writeAside(const std::string &path,
+                        std::initializer_list<std::string_view> parts) {
   // A rename alone would replace a link, and ignore the file's permissions.
   llvm::SmallString<256> target;
   bool exists = !fs::real_path(path, target);
@@ -81,23 +91,35 @@ replaceFile(const std::string &path,
 
   std::string aside = fmt::format("{}.{:x}.tmp", target.c_str(),
                                   llvm::sys::Process::GetRandomNumber());
+  pending.push_back({aside, target.c_str()});
   std::error_code error = writeDirectly(aside, parts);
   if (auto permissions = fs::getPermissions(target); permissions && !error)
     error = fs::setPermissions(aside, *permissions);
-  if (!error)
-    error = fs::rename(aside, target);
-  if (error)
-    std::remove(aside.c_str());
   return error;
+}
+
+Status OutputFiles::add(const std::string &path,
+                        std::initializer_list<std::string_view> parts) {
+  bool isSpecial = fs::exists(path) && !fs::is_regular_file(path);
+  if (std::error_code error =
+          isSpecial ? writeDirectly(path, parts) : writeAside(path, parts))
+    return describeWriteFailure(path, error);
+  return Success();
+}
+
+Status OutputFiles::commit() {
+  for (; !pending.empty(); pending.pop_back())
+    if (std::error_code error =
+            fs::rename(pending.back().aside, pending.back().target))
+      return describeWriteFailure(pending.back().target, error);
+  return Success();
 }
 
 Status tilejit::writeFile(const std::string &path,
                           std::initializer_list<std::string_view> parts) {
-  bool isSpecial = fs::exists(path) && !fs::is_regular_file(path);
-  if (std::error_code error =
-          isSpecial ? writeDirectly(path, parts) : replaceFile(path, parts))
-    return invalidArgument("cannot write '{}': {}", path, error.message());
-  return Success();
+  OutputFiles files;
+  TILEJIT_TRY(files.add(path, parts));
+  return files.commit();
 }
 
 std::string tilejit::formatJson(const llvm::json::Value &value) {

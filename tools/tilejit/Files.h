@@ -30,8 +30,31 @@ private:
 /// Refuses a file far larger than any source or list.
 Result<std::string> readTextFile(const std::string &path);
 
-/// Writes `parts` aside and renames them into place, so that a failure leaves
-/// `path` as it was. A pipe or a device is written directly.
+/// Files that are written aside and renamed into place together, so that a
+/// failure leaves the old ones as they were. A pipe or a device is written
+/// directly.
+class OutputFiles {
+public:
+  OutputFiles() = default;
+  OutputFiles(const OutputFiles &) = delete;
+  OutputFiles &operator=(const OutputFiles &) = delete;
+  ~OutputFiles();
+
+  Status add(const std::string &path,
+             std::initializer_list<std::string_view> parts);
+  Status commit();
+
+private:
+  struct Pending {
+    std::string aside;
+    std::string target;
+  };
+  std::error_code writeAside(const std::string &path,
+                             std::initializer_list<std::string_view> parts);
+  std::vector<Pending> pending;
+};
+
+/// The same for one file.
 Status writeFile(const std::string &path,
                  std::initializer_list<std::string_view> parts);
 

@@ -65,5 +65,5 @@ Status GemmCommand::run() const {
   }
   TILEJIT_TRY(gemm.run(operands));
   TILEJIT_TRY(c.download(bufferC));
-  return writeNpy(output, c);
+  return writeFile(output, {formatNpyHeader(c), c.bytes});
 }

@@ -268,7 +268,7 @@ Result<Array> tilejit::readNpy(const std::string &path,
   return array;
 }
 
-Status tilejit::writeNpy(const std::string &path, const Array &array) {
+std::string tilejit::formatNpyHeader(const Array &array) {
   std::string header = fmt::format(
       "{{'descr': '<{}', 'fortran_order': False, 'shape': ({}{}), }}",
       std::ranges::find(kTypeCodes, array.type, &TypeCode::type)->code.str(),
@@ -281,5 +281,5 @@ Status tilejit::writeNpy(const std::string &path, const Array &array) {
   std::memcpy(&prefix[prefix.size() - sizeof length], &length, sizeof length);
   header.resize(length, ' ');
   header.back() = '\n';
-  return writeFile(path, {prefix, header, array.bytes});
+  return prefix + header;
 }

@@ -15,7 +15,8 @@ namespace tilejit {
 Result<Array> readNpy(const std::string &path,
                       std::optional<DataType> oneByteType = std::nullopt);
 
-Status writeNpy(const std::string &path, const Array &array);
+/// What goes before the array's bytes in a file.
+std::string formatNpyHeader(const Array &array);
 
 } // namespace tilejit
 

@@ -1,8 +1,11 @@
 // The command line's grammar. CLI11 is slow to compile, so no other file
 // includes it.
 
+#include "Arguments.h"
 #include "Commands.h"
 #include "Files.h"
+
+#include "llvm/ADT/StringExtras.h"
 
 #include <CLI/CLI.hpp>
 
@@ -12,7 +15,7 @@ static constexpr int kFailure = 1;
 static constexpr int kBadUsage = 2;
 
 static constexpr const char *kDeviceHelp =
-    "Such as ze:0, ze:0.1, ze:0,1 or cuda:0; see 'tilejit devices'";
+    "Such as ze:0, ze:0.1, ze:0,1, cuda:0 or reference; see 'tilejit devices'";
 
 /// A flag that takes one word, and remembers whether it was given.
 static CLI::Option *addOptional(CLI::App &app, const std::string &name,
@@ -72,6 +75,28 @@ static void addFlags(CLI::App &app, GemmCommand &command) {
   addFlags(app, command.explainFlags);
 }
 
+static void addFlags(CLI::App &app, RunCommand &command) {
+  app.add_option("KERNEL", command.kernel, "A .mlir file")->required();
+  app.add_option("ARG", command.arguments,
+                 "A .npy file for each view, and a number for each scalar");
+  addFlags(app, command.parameterFlags, "The same as -D T=TYPE");
+  app.add_option("--device", command.device, kDeviceHelp)
+      ->capture_default_str();
+  addFlags(app, command.planFlags, command.plan);
+  addFlags(app, command.explainFlags);
+}
+
+static void addFlags(CLI::App &app, LayoutCommand &command) {
+  app.add_option("ENCODING", command.encoding,
+                 "Such as 'R=[] H=[[2,4],[8]] P=[[1.0],[2.0]] Y=[1.1]'")
+      ->required();
+  addOptional(app, "--slice", command.slice, "Keep a slice of the registers")
+      ->type_name("B:E,B:E");
+  addOptional(app, "--svg", command.svgPath, "Draw a picture")
+      ->type_name("FILE")
+      ->excludes(app.add_flag("--json", command.json, "Print JSON"));
+}
+
 static void addFlags(CLI::App &app, CompileCommand &command) {
   app.add_option("KERNEL", command.kernel, "'gemm', or a .mlir file")
       ->required();
@@ -116,6 +141,19 @@ static void addCommand(CLI::App &app, Status &status, const std::string &name,
   subcommand.callback([command, &status] { status = command->run(); });
 }
 
+/// In reverse, as CLI11 takes them. It would read `-inf` or `-.5` as flags, so
+/// those get a space in front.
+static std::vector<std::string> getWords(int argc, char **argv) {
+  std::vector<std::string> words;
+  for (int index = argc - 1; index > 0; --index) {
+    std::string_view word = argv[index];
+    bool looksLikeFlag =
+        word.starts_with('-') && isNumber(word) && !llvm::isDigit(word[1]);
+    words.push_back(fmt::format("{}{}", looksLikeFlag ? " " : "", word));
+  }
+  return words;
+}
+
 static int run(int argc, char **argv) {
   CLI::App app("A JIT compiler for GPU kernels written in tiles", "tilejit");
   app.set_version_flag("--version", "tilejit " TILEJIT_VERSION);
@@ -124,12 +162,15 @@ static int run(int argc, char **argv) {
   Status status = Success();
   addCommand<DevicesCommand>(app, status, "devices", "List the devices");
   addCommand<GemmCommand>(app, status, "gemm", "Multiply two .npy matrices");
+  addCommand<RunCommand>(app, status, "run", "Run a kernel on .npy files");
   addCommand<CompileCommand>(app, status, "compile",
                              "Compile a kernel, with no device");
+  addCommand<LayoutCommand>(app, status, "layout",
+                            "Show which thread holds which element of a tile");
   addCommand<BenchCommand>(app, status, "bench",
                            "Check and time GEMMs, or a kernel's file");
   try {
-    app.parse(argc, argv);
+    app.parse(getWords(argc, argv));
     if (app.get_subcommands().empty())
       throw CLI::RequiredError("A command");
   } catch (const CLI::Success &request) {
