@@ -3,6 +3,7 @@
 # make test     installs what is missing, and runs every test and the linters
 # make lint     runs the linters
 # make format   formats the C++ and the Python
+# make docs     regenerates the dialect's reference
 # make clean    removes the build folder
 
 BUILD_DIR ?= build
@@ -21,7 +22,7 @@ export CCACHE_SLOPPINESS := pch_defines,time_macros,include_file_mtime,include_f
 export CCACHE_PCH_EXTSUM := 1
 export CCACHE_IGNOREOPTIONS := -Xclang $(abspath $(BUILD_DIR))/*
 
-.PHONY: all demo test lint format clean deps precompiled-header
+.PHONY: all demo test lint format docs clean deps precompiled-header
 # Prerequisites run in the order written. Ninja does the parallel work.
 .NOTPARALLEL:
 
@@ -41,6 +42,9 @@ lint: deps all
 
 format: deps
 	$(LINT) --format
+
+docs: deps
+	.deps/venv/bin/python scripts/document_dialect.py > docs/dialect.md
 
 clean:
 	rm -rf $(BUILD_DIR)
