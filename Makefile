@@ -4,11 +4,15 @@
 # make lint     runs the linters
 # make format   formats the C++ and the Python
 # make docs     regenerates the dialect's reference
+# make fuzz     fuzzes the parsers, with sanitisers, for FUZZ_SECONDS
 # make clean    removes the build folder
 
 BUILD_DIR ?= build
 JOBS ?= $(shell nproc)
+FUZZ_SECONDS ?= 600
 
+CONFIGURE := cmake -S . -G Ninja -DCMAKE_BUILD_TYPE=Release \
+  -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22
 BUILD := cmake --build $(BUILD_DIR) --parallel $(JOBS)
 LINT := .deps/venv/bin/python scripts/lint.py
 
@@ -22,7 +26,7 @@ export CCACHE_SLOPPINESS := pch_defines,time_macros,include_file_mtime,include_f
 export CCACHE_PCH_EXTSUM := 1
 export CCACHE_IGNOREOPTIONS := -Xclang $(abspath $(BUILD_DIR))/*
 
-.PHONY: all demo test lint format docs clean deps precompiled-header
+.PHONY: all demo test lint format docs fuzz clean deps precompiled-header
 # Prerequisites run in the order written. Ninja does the parallel work.
 .NOTPARALLEL:
 
@@ -46,6 +50,15 @@ format: deps
 docs: deps
 	.deps/venv/bin/python scripts/document_dialect.py > docs/dialect.md
 
+# LLVM's archives are not instrumented, so its allocators cannot be poisoned.
+fuzz: deps
+	$(CONFIGURE) -B build-fuzz -DCMAKE_CXX_FLAGS_RELEASE='-O1 -DNDEBUG' -DTILEJIT_SANITIZE=ON
+	cmake --build build-fuzz --parallel $(JOBS) --target tilejit-fuzz
+	.deps/venv/bin/python scripts/seed_fuzzer.py build-fuzz
+	ASAN_OPTIONS=allow_user_poisoning=0 build-fuzz/bin/tilejit-fuzz build-fuzz/corpus \
+	  -dict=build-fuzz/words -artifact_prefix=build-fuzz/ -max_len=8192 -timeout=60 \
+	  -max_total_time=$(FUZZ_SECONDS)
+
 clean:
 	rm -rf $(BUILD_DIR)
 
@@ -59,7 +72,5 @@ precompiled-header: $(BUILD_DIR)/build.ninja
 	find $(BUILD_DIR) -name '*.pch' -exec touch {}.sum ';'
 
 $(BUILD_DIR)/build.ninja: Makefile
-	cmake -S . -B $(BUILD_DIR) -G Ninja -DCMAKE_BUILD_TYPE=Release \
-	  -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22 \
-	  -DCMAKE_CXX_FLAGS_RELEASE='-O2 -DNDEBUG' \
+	$(CONFIGURE) -B $(BUILD_DIR) -DCMAKE_CXX_FLAGS_RELEASE='-O2 -DNDEBUG' \
 	  -DCMAKE_CXX_COMPILER_LAUNCHER=ccache

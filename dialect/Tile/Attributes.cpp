@@ -77,7 +77,8 @@ LogicalResult PlanAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                                tilejit::Target target, int64_t subgroups,
                                int64_t subgroupSize, int64_t sharedLimit,
                                int64_t splits, int64_t stages, int64_t cluster,
-                               int64_t clusterAxis, int64_t groupRows) {
+                               int64_t clusterAxis, int64_t groupRows,
+                               int64_t lookahead, int64_t spread) {
   auto narrow = [](int64_t value) {
     return static_cast<int>(std::clamp<int64_t>(value, INT_MIN, INT_MAX));
   };
@@ -87,9 +88,15 @@ LogicalResult PlanAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                                  .stages = narrow(stages),
                                  .clusterSize = narrow(cluster),
                                  .clusterAxis = narrow(clusterAxis),
-                                 .groupRows = narrow(groupRows)});
+                                 .groupRows = narrow(groupRows),
+                                 .lookahead = narrow(lookahead),
+                                 .spread = narrow(spread)});
   if (!status)
     return emitError() << status.error().message;
+  if (subgroups % spread != 0 ||
+      (spread > 1 && target != tilejit::Target::Sm90a))
+    return emitError() << "a spread of " << spread
+                       << " needs sm_90a, and must divide the subgroups";
   bool isSpirv = target == tilejit::Target::Spirv;
   if (isSpirv ? !llvm::is_contained({4, 8, 16, 32, 64}, subgroupSize)
               : subgroupSize != 32)

@@ -152,11 +152,13 @@ def Tile_PlanAttr : Tile_Attr<"Plan", "plan"> {
     DefaultValuedParameter<"int64_t", "1">:$stages,
     DefaultValuedParameter<"int64_t", "1">:$cluster,
     DefaultValuedParameter<"int64_t", "0">:$cluster_axis,
-    DefaultValuedParameter<"int64_t", "1">:$group_rows);
+    DefaultValuedParameter<"int64_t", "1">:$group_rows,
+    DefaultValuedParameter<"int64_t", "0">:$lookahead,
+    DefaultValuedParameter<"int64_t", "1">:$spread);
   let assemblyFormat = [{
     `<` custom<Target>($target) `,`
     struct($subgroups, $subgroup_size, $shared_limit, $splits, $stages,
-           $cluster, $cluster_axis, $group_rows) `>`
+           $cluster, $cluster_axis, $group_rows, $lookahead, $spread) `>`
   }];
   let genVerifyDecl = 1;
   let extraClassDeclaration = [{

@@ -82,6 +82,9 @@ static ParseResult parseNumber(OpAsmParser &parser, Attribute &value) {
              parsed.has_value()) {
     if (*parsed)
       return failure();
+    if (StringRef exponent; succeeded(parser.parseOptionalKeyword(&exponent)))
+      return parser.emitError(
+          loc, "expected a point before an exponent, as in 1.0e-5");
     integer = integer.sext(std::max(integer.getBitWidth(), 64U) + 1);
     if (isNegative)
       integer.negate();

@@ -95,6 +95,24 @@ LogicalResult KernelOp::verify() {
     if (!seen.insert(declaration.getName()).second)
       return emitOpError() << "declares " << declaration.getName().getValue()
                            << " twice";
+  for (DeclarationAttr declaration : getDeclarations()) {
+    Attribute covers = declaration.getCovers();
+    auto name = dyn_cast_if_present<ParameterAttr>(covers);
+    DeclarationAttr size = name ? findDeclaration(name.getName()) : nullptr;
+    if (covers &&
+        (declaration.getKind() != ParameterKind::Int || !isLength(covers, 0) ||
+         (size && size.getKind() != ParameterKind::Size)))
+      return emitOpError() << "expects " << declaration.getName().getValue()
+                           << " to cover a size, but found "
+                           << formatDims(covers);
+    Attribute fallback = declaration.getFallback();
+    auto number = dyn_cast_if_present<IntegerAttr>(fallback);
+    if (fallback && (declaration.getKind() == ParameterKind::Type
+                         ? !isa<TypeAttr>(fallback)
+                         : !number || !number.getType().isSignlessInteger(64)))
+      return emitOpError() << "has a default of the wrong kind for "
+                           << declaration.getName().getValue();
+  }
   return success();
 }
 
@@ -153,6 +171,11 @@ LogicalResult KernelOp::verifyRegions() {
         return isa<ForTilesOp, RolesOp>(op);
       }) != 1)
     return emitOpError("expects one tile.for_tiles, as its last operation");
+  if (isa<RolesOp>(block.back()))
+    for (Region &role : block.back().getRegions())
+      if (!llvm::hasSingleElement(role.getOps<ForTilesOp>()))
+        return block.back().emitOpError(
+            "expects one tile.for_tiles in each role");
   for (Operation &op : block.without_terminator())
     if (&op != &block.back() && !isa<RingOp>(op) &&
         op.walk([](Operation *inner) {

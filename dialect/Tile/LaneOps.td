@@ -71,6 +71,14 @@ def Tile_LaneStoreOp : Tile_Op<"lane.store", [AttrSizedOperandSegments]> {
   let hasVerifier = 1;
 }
 
+def Tile_LanePrefetchOp : Tile_Op<"lane.prefetch"> {
+  let summary = "Starts to bring the line around a byte into the cache";
+  let arguments = (ins Tile_PointerType:$base, Index:$offset);
+  let assemblyFormat = [{
+    $base `[` $offset `]` attr-dict `:` qualified(type($base))
+  }];
+}
+
 def Tile_LaneAtomicOp : Tile_Op<"lane.atomic", [
     AllTypesMatch<["value", "result"]>]> {
   let summary = "Combines a value into global memory, and gives the old one";

@@ -1,5 +1,6 @@
 // Verifiers of the scheduled and lane levels.
 
+#include "Plan/Plan.h"
 #include "Tile/Syntax.h"
 
 using namespace mlir;
@@ -18,6 +19,24 @@ LogicalResult StoreSharedOp::verify() {
       tile.getElementType() != buffer.getElementType())
     return emitOpError() << "expects a buffer like " << tile << ", but found "
                          << buffer;
+  return success();
+}
+
+LogicalResult PrefetchOp::verify() {
+  ViewType view = getView().getType();
+  int64_t elements = 1;
+  for (int64_t length : getShape())
+    elements *=
+        elements > tilejit::kMaxTileElements
+            ? 1
+            : std::clamp<int64_t>(length, 0, 2 * tilejit::kMaxTileElements);
+  if (view.getContiguousAxis() < 0 ||
+      getOrigin().size() != view.getDims().size() ||
+      getShape().size() != view.getDims().size() || elements < 1 ||
+      elements > tilejit::kMaxTileElements)
+    return emitOpError(
+        "expects a view with a contiguous axis, and the origin and "
+        "shape of a tile with all of its axes");
   return success();
 }
 

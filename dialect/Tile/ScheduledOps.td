@@ -40,6 +40,20 @@ def Tile_StoreSharedOp : Tile_Op<"store_shared"> {
   let hasVerifier = 1;
 }
 
+def Tile_PrefetchOp : Tile_Op<"prefetch"> {
+  let summary = "Starts to bring a window of a view into the cache";
+  let description = [{
+    The shape has a length for each axis of the view. What lies outside the view
+    is left alone.
+  }];
+  let arguments = (ins Tile_ViewType:$view, Variadic<Index>:$origin,
+                       DenseI64ArrayAttr:$shape);
+  let assemblyFormat = [{
+    $view `[` $origin `]` `window` $shape attr-dict `:` qualified(type($view))
+  }];
+  let hasVerifier = 1;
+}
+
 def Tile_BarrierOp : Tile_Op<"barrier"> {
   let summary = "Waits for all threads that compute";
   let description = [{

@@ -19,7 +19,8 @@ void tile::printName(AsmPrinter &printer, StringAttr name) {
 
 ParseResult tile::parseLength(AsmParser &parser, Attribute &length) {
   int64_t number = 0;
-  if (OptionalParseResult parsed = parser.parseOptionalInteger(number);
+  // Decimal, or the shape 0x4 would be the number 4.
+  if (OptionalParseResult parsed = parser.parseOptionalDecimalInteger(number);
       parsed.has_value()) {
     length = parser.getBuilder().getI64IntegerAttr(number);
     return *parsed;

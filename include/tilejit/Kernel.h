@@ -33,12 +33,18 @@ struct PlanOptions {
   std::optional<int> subgroups;
   /// How many steps of the reduction loop shared memory holds.
   std::optional<int> stages;
-  /// How many neighbouring workgroups share their loads: 1 or 2.
+  /// How many neighbouring workgroups share their loads: 1 or 2. It stays 1
+  /// unless a copy engine loads an operand that neighbours have in common.
   std::optional<int> clusterSize;
   /// The axis of the work-tile loop along which they are neighbours.
   std::optional<int> clusterAxis;
   /// How many rows of work tiles are walked together, column by column.
   std::optional<int> groupRows;
+  /// How many rows of work tiles ahead a workgroup warms the cache; 0 for none.
+  std::optional<int> lookahead;
+  /// Over how many compute units a workgroup is spread: up to 8, and a divisor
+  /// of its subgroups. It stays 1 except on sm_90a, in kernels with no product.
+  std::optional<int> spread;
   /// Tile lengths outside a matrix product, by their parameters' names.
   std::map<std::string, int64_t> lengths;
 };

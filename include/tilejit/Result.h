@@ -1,4 +1,5 @@
-// Errors as values. No tilejit function throws, aborts or prints.
+// Errors as values. Short of running out of host memory, no tilejit function
+// throws, aborts or prints.
 
 #ifndef TILEJIT_RESULT_H
 #define TILEJIT_RESULT_H

@@ -37,6 +37,8 @@ struct Entry {
   /// Neighbours along `clusterAxis` that are launched as one CUDA cluster.
   int clusterSize = 1;
   int clusterAxis = 0;
+  /// Each workgroup is launched as one CUDA cluster of this many blocks.
+  int spread = 1;
   /// Launch no more workgroups than the device holds at once.
   bool isPersistent = false;
   /// The code waits for the launch before it (`griddepcontrol.wait`), so it may

@@ -19,6 +19,7 @@ FailureOr<tilejit::Entry> tile::getEntry(KernelOp kernel) {
     entry.workgroupSize = static_cast<int>(shape.threads);
     entry.sharedBytes = shape.sharedBytes;
     entry.clusterSize = static_cast<int>(shape.clusterSize);
+    entry.spread = static_cast<int>(shape.plan.getSpread());
     entry.startsEarly = shape.plan.getTarget() == tilejit::Target::Sm90a;
   }
   for (auto [extent, step] :

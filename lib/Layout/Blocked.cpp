@@ -28,6 +28,11 @@ public:
     return radix;
   }
 
+  /// What each of `owner` would get of the rest of `axis`.
+  int64_t getShare(int axis, int owner) const {
+    return left[axis] / std::gcd(left[axis], threadsLeft[owner]);
+  }
+
   Distribution finish() {
     int rank = static_cast<int>(left.size());
     for (int axis = rank; axis-- > 0;)
@@ -65,6 +70,9 @@ Distribution tilejit::getCoalesced(const Indices &shape, int fastAxis,
     for (int axis = static_cast<int>(shape.size()); axis-- > 0;)
       if (axis != fastAxis)
         dealer.deal(axis, owner);
+  // Each subgroup gets one stretch of the axis, so few sectors are shared.
+  dealer.deal(fastAxis, Digit::kRegister,
+              dealer.getShare(fastAxis, kSubgroupOwner));
   dealer.deal(fastAxis, kSubgroupOwner);
   return dealer.finish();
 }

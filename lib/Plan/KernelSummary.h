@@ -77,6 +77,14 @@ struct KernelSummary {
   int64_t threadMultiple = 1;
   /// The width of the narrowest element that the kernel loads.
   int64_t elementBytes = 4;
+  /// The most elements that one access to any of the views moves.
+  int64_t getLineSize() const {
+    int64_t widest = 1;
+    for (const Parameter &parameter : signature.parameters)
+      if (parameter.shape.size() > 1)
+        widest = std::max(widest, parameter.operandClass.lineSize);
+    return widest;
+  }
 };
 
 } // namespace tilejit

@@ -6,8 +6,14 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 using namespace tilejit;
+
+// A larger workgroup is spread in pieces, with a subgroup for each of a compute
+// unit's four schedulers.
+constexpr int kMostSubgroupsInOnePiece = 8;
+constexpr int kSubgroupsInPiece = 4;
 
 static int64_t getLargestTile(const KernelSummary &summary,
                               const Lengths &lengths) {
@@ -48,17 +54,69 @@ static void growTiles(const Problem &problem, Lengths &lengths,
   }
 }
 
+/// The count that divides a tile evenly, and comes nearest to four 16-byte
+/// loads for each thread.
+static int64_t countSubgroups(const Problem &problem, int64_t elements,
+                              int64_t elementBytes) {
+  // Narrow accesses to short rows take more instructions for each byte.
+  bool isNarrow = problem.summary.getLineSize() == 1 &&
+                  elements * elementBytes <= kTileBytes;
+  double bytesPerThread = isNarrow ? 48 : 64;
+  int64_t lanes = problem.device.subgroupSize;
+  int64_t round = std::gcd(elements, lanes * problem.summary.getLineSize());
+  auto getMiss = [&](int64_t count) {
+    return std::abs(std::log(static_cast<double>(elements * elementBytes) /
+                             static_cast<double>(count * lanes) /
+                             bytesPerThread));
+  };
+  constexpr int64_t kMostSubgroups = 64;
+  int64_t most =
+      std::min(problem.device.maxWorkgroupSize / lanes, kMostSubgroups);
+  int64_t best = 1;
+  for (int64_t count = 2; count <= most; ++count)
+    if (elements / round % count == 0 &&
+        (count <= kMostSubgroupsInOnePiece || count % kSubgroupsInPiece == 0) &&
+        getMiss(count) < getMiss(best))
+      best = count;
+  return best;
+}
+
+/// A workgroup that fills its compute unit loads, computes and stores in turn.
+/// Pieces of several workgroups overlap those phases.
+static int chooseSpread(int subgroups) {
+  return subgroups > kMostSubgroupsInOnePiece &&
+                 subgroups % kSubgroupsInPiece == 0 &&
+                 subgroups / kSubgroupsInPiece <= kMaxSpread
+             ? subgroups / kSubgroupsInPiece
+             : 1;
+}
+
+/// Far enough to cover the memory's latency, and near enough that the cache
+/// still has the data. Small workgroups with wide loads keep enough in flight
+/// anyway.
+static int chooseLookahead(const Problem &problem, const Plan &plan,
+                           int64_t tileBytes) {
+  constexpr double kBytesPerUnit = 20000;
+  std::vector<int64_t> counts = problem.getTileCounts(plan.lengths);
+  if (problem.device.target != Target::Sm90a || counts.size() > 1 ||
+      (problem.summary.getLineSize() > 1 &&
+       plan.subgroups <= kMostSubgroupsInOnePiece))
+    return 0;
+  return static_cast<int>(
+      std::min(kBytesPerUnit * problem.device.wholeComputeUnits /
+                   static_cast<double>(tileBytes),
+               4096.0));
+}
+
 Plan tilejit::planMemoryBound(const Problem &problem, Plan plan,
                               int64_t tileBytes) {
   const PlanOptions &options = problem.options;
   int64_t elementBytes = std::max<int64_t>(problem.summary.elementBytes, 2);
   growTiles(problem, plan.lengths, tileBytes / elementBytes);
 
-  constexpr int64_t kBytesPerThread = 64;
   int64_t elements = getLargestTile(problem.summary, plan.lengths);
-  auto threads = static_cast<int64_t>(
-      std::bit_floor<uint64_t>(elements * elementBytes / kBytesPerThread));
-  plan.subgroups = problem.getSubgroups(threads / problem.device.subgroupSize);
+  plan.subgroups =
+      problem.getSubgroups(countSubgroups(problem, elements, elementBytes));
 
   // Split until every compute unit has a few workgroups, but leave each split
   // enough steps to pay for its partial result.
@@ -72,5 +130,9 @@ Plan tilejit::planMemoryBound(const Problem &problem, Plan plan,
       std::bit_floor<uint64_t>(std::clamp<int64_t>(wanted, 1, kMaxSplits)));
   plan.stages = options.stages.value_or(1);
   plan.groupRows = options.groupRows.value_or(1);
+  if (problem.device.target == Target::Sm90a)
+    plan.spread = options.spread.value_or(chooseSpread(plan.subgroups));
+  plan.lookahead = options.lookahead.value_or(
+      chooseLookahead(problem, plan, elements * elementBytes));
   return plan;
 }

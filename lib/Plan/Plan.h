@@ -8,6 +8,8 @@ namespace tilejit {
 
 inline constexpr int kMaxSplits = 1024;
 inline constexpr int kMaxStages = 32;
+/// The largest cluster that every sm_90a device can place.
+inline constexpr int kMaxSpread = 8;
 inline constexpr int64_t kMaxTileElements = int64_t{1} << 18;
 
 /// Every choice that shapes the code. PlanOptions explains the fields.
@@ -19,6 +21,8 @@ struct Plan {
   int clusterSize = 1;
   int clusterAxis = 0;
   int groupRows = 1;
+  int lookahead = 0;
+  int spread = 1;
   /// Values for all of the summary's free lengths.
   Lengths lengths;
 

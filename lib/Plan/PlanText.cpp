@@ -18,7 +18,7 @@ struct Field {
   int most;
 };
 
-constexpr std::array<Field, 6> kFields{{
+constexpr std::array<Field, 8> kFields{{
     {"splits", &Plan::splits, &PlanOptions::splits, 1, kMaxSplits},
     {"subgroups", &Plan::subgroups, &PlanOptions::subgroups, 1, 64},
     {"stages", &Plan::stages, &PlanOptions::stages, 1, kMaxStages},
@@ -26,6 +26,8 @@ constexpr std::array<Field, 6> kFields{{
     {"cluster-axis", &Plan::clusterAxis, &PlanOptions::clusterAxis, 0,
      kMaxWorkAxes - 1},
     {"group-rows", &Plan::groupRows, &PlanOptions::groupRows, 1, 1024},
+    {"lookahead", &Plan::lookahead, &PlanOptions::lookahead, 0, 1 << 20},
+    {"spread", &Plan::spread, &PlanOptions::spread, 1, kMaxSpread},
 }};
 
 } // namespace

@@ -44,14 +44,15 @@ int Problem::getSubgroups(int64_t wanted) const {
       std::clamp<int64_t>(wanted, 1, device.maxWorkgroupSize / size));
 }
 
-/// The least length of the form 2^i times 4, 5, 6 or 7 that holds `extent`, so
-/// that nearby sizes share a kernel and at most a fifth of a tile is idle.
-static int64_t getCoveringLength(int64_t extent) {
-  constexpr int64_t kLeastGranule = 32; // One element for each lane.
-  int64_t power = static_cast<int64_t>(
-      std::bit_ceil<uint64_t>(std::max<int64_t>(extent, 1)));
-  return roundUp(std::max<int64_t>(extent, 1),
-                 std::max(power / 8, std::min(power, kLeastGranule)));
+/// `extent`, rounded up so that nearby sizes share a kernel: by at most a
+/// ninth, or a fifth where that gives each lane whole lines.
+static int64_t getCoveringLength(int64_t extent, int64_t lineSize) {
+  constexpr int64_t kLanes = 32;
+  extent = std::max<int64_t>(extent, 1);
+  auto power = static_cast<int64_t>(std::bit_ceil<uint64_t>(extent));
+  return roundUp(extent,
+                 std::max(std::clamp(kLanes * lineSize, power / 16, power / 8),
+                          std::min(power, kLanes)));
 }
 
 static Result<Plan> pinLengths(const Problem &problem) {
@@ -61,20 +62,22 @@ static Result<Plan> pinLengths(const Problem &problem) {
     if (std::none_of(free.begin(), free.end(), [&](const FreeLength &length) {
           return length.name == pinned.first;
         }))
-      return invalidArgument("a plan has tile, splits, subgroups, stages, "
-                             "cluster, cluster-axis, group-rows and the "
-                             "kernel's open parameters, but no '{}'",
-                             pinned.first);
+      return invalidArgument(
+          "a plan has tile, splits, subgroups, stages, "
+          "cluster, cluster-axis, group-rows, lookahead, spread and the "
+          "kernel's open parameters, but no '{}'",
+          pinned.first);
   for (const FreeLength &length : free)
     if (length.covers)
       plan.lengths.try_emplace(
-          length.name, getCoveringLength(length.covers->get(problem.sizes)));
+          length.name, getCoveringLength(length.covers->get(problem.sizes),
+                                         problem.summary.getLineSize()));
   return plan;
 }
 
 static Status checkThreads(const Problem &problem, const Plan &plan) {
   int64_t threads = int64_t{plan.subgroups} * problem.device.subgroupSize;
-  if (threads > problem.device.maxWorkgroupSize)
+  if (threads / plan.spread > problem.device.maxWorkgroupSize)
     return makeError(ErrorCode::Unsupported,
                      "the kernel needs workgroups of {} threads, but the "
                      "device allows {}",
@@ -103,8 +106,6 @@ Result<std::vector<Plan>> tilejit::makePlans(const KernelSummary &summary,
   Problem problem{summary, sizes, device, options};
   TILEJIT_ASSIGN(pinned, pinLengths(problem));
 
-  // Four 16-byte loads in flight for each of 128 threads.
-  constexpr int64_t kTileBytes = 8192;
   std::vector<Plan> plans;
   for (int64_t quarters : {4, 3, 2, 1}) {
     Plan plan;

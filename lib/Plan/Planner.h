@@ -7,6 +7,9 @@
 
 namespace tilejit {
 
+/// Four 16-byte loads in flight for each of 128 threads.
+inline constexpr int64_t kTileBytes = 8192;
+
 struct Problem {
   const KernelSummary &summary;
   const Sizes &sizes;

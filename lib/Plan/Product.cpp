@@ -183,6 +183,7 @@ Plan ProductPlanner::fitTile(Plan plan, TileShape tile) const {
   double rows = std::sqrt(together * tile.n / tile.m);
   plan.groupRows = problem.options.groupRows.value_or(
       1 << std::clamp(std::ilogb(rows * std::sqrt(2)), 0, 5));
+  plan.lookahead = problem.options.lookahead.value_or(0);
   return plan;
 }
 

@@ -12,7 +12,8 @@ tilejit_tablegen(tilejit_ptx_generated PTX/Passes.td
 tilejit_add_room(tilejit_ptx HOLDS_IR
   SOURCES PTX/AnchorProducts.cpp PTX/ConvertToLLVM.cpp PTX/Emit.cpp
           PTX/ExpandMath.cpp PTX/Fragments.cpp PTX/Schedule.cpp PTX/Select.cpp
-          PTX/SelectCopies.cpp PTX/SelectProducts.cpp
+          PTX/SelectCopies.cpp PTX/SelectProducts.cpp PTX/Spread.cpp
+          PTX/Workarounds.cpp
   USES tilejit_transforms MLIRArithToLLVM MLIRBuiltinToLLVMIRTranslation
        MLIRControlFlowToLLVM MLIRFuncToLLVM MLIRLLVMToLLVMIRTranslation
        MLIRTransforms LLVMNVPTXCodeGen LLVMNVPTXDesc

@@ -33,6 +33,10 @@ static SmallVector<Piece> findPieces(KernelOp kernel) {
   DenseMap<Operation *, int64_t> numbers;
   kernel.walk([&](Operation *op) { numbers.try_emplace(op, numbers.size()); });
 
+  // Reusing space costs a barrier, which a few small pieces are not worth.
+  constexpr int64_t kSmallBytes = 256;
+  int64_t smallPiecesLeft = 3;
+
   SmallVector<Piece> pieces;
   kernel.walk([&](Operation *op) {
     int64_t bytes = getSharedBytes(op);
@@ -51,6 +55,8 @@ static SmallVector<Piece> findPieces(KernelOp kernel) {
       piece.last = std::max(
           piece.last, numbers[op->getBlock()->findAncestorOpInBlock(*user)]);
     }
+    if (isa<ReduceOp>(op) && bytes <= kSmallBytes && smallPiecesLeft-- > 0)
+      piece.last = numbers[kernel];
     pieces.push_back(piece);
   });
   return pieces;

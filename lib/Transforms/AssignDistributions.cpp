@@ -300,7 +300,8 @@ LogicalResult Inference::run() {
 static LogicalResult checkRegisters(Value tile, PlanAttr plan) {
   // Addresses, indices and an instruction's other operands need some too.
   constexpr int64_t kSpareRegisters = 26;
-  int64_t limit = getRegisterLimit(plan.getTarget(), plan.getThreadCount());
+  int64_t limit = getRegisterLimit(plan.getTarget(),
+                                   plan.getThreadCount() / plan.getSpread());
   int64_t needed =
       kSpareRegisters +
       tilejit::ceilDiv(
@@ -313,6 +314,28 @@ static LogicalResult checkRegisters(Value tile, PlanAttr plan) {
          << "this tile needs " << needed << " registers in each of "
          << plan.getThreadCount() << " threads, but the device has " << limit
          << "; use a smaller tile, or one that divides among the threads";
+}
+
+/// Each operation is repeated for each register, and compiling takes time and
+/// memory in proportion.
+static LogicalResult checkCodeSize(KernelOp kernel) {
+  constexpr int64_t kMaxLaneOperations = 200000;
+  int64_t count = 0;
+  kernel.walk([&](Operation *op) {
+    Operation *repeated =
+        isa<SweepOp>(op->getParentOp()) ? op->getParentOp() : op;
+    int64_t most = 1;
+    for (Value value :
+         llvm::concat<Value>(repeated->getOperands(), repeated->getResults()))
+      if (isTile(value))
+        most = std::max(most, getDistribution(value).getRegisterCount());
+    count += most;
+  });
+  if (count <= kMaxLaneOperations)
+    return success();
+  return emitBeyondDevice(kernel.getLoc())
+         << "each thread's code would have " << count
+         << " operations, but the limit is " << kMaxLaneOperations;
 }
 
 static void remarkOnMovement(RearrangeOpInterface op) {
@@ -332,7 +355,7 @@ struct AssignDistributionsPass
   void runOnOperation() override {
     KernelOp kernel = getOperation();
     if (failed(verifyPlanned(kernel)) || failed(verifyNoIterators(kernel)) ||
-        failed(Inference(kernel).run()))
+        failed(Inference(kernel).run()) || failed(checkCodeSize(kernel)))
       return signalPassFailure();
     WalkResult result = kernel.walk([&](Operation *op) {
       for (Value tile : llvm::make_filter_range(op->getResults(), isTile))

@@ -120,6 +120,15 @@ static bool conflicts(const List &later, const List &earlier) {
 static Accesses getCarriedAccesses(Operation *loop) {
   Accesses all;
   loop->walk([&](Operation *op) { all.add(getAccesses(op)); });
+  // Shared accesses before the body's last barrier are ordered by it.
+  all.shared.clear();
+  for (Operation &op : llvm::reverse(loop->getRegion(0).front())) {
+    Accesses own;
+    op.walk([&](Operation *inner) { own.add(getAccesses(inner)); });
+    all.add({own.shared});
+    if (hasScratch(&op))
+      break;
+  }
   // Work tiles are independent. Within one, an earlier step had other origins,
   // and a value read in place is stored within its own step.
   llvm::erase_if(all.views, [&](const ViewAccess &access) {

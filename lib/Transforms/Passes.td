@@ -48,8 +48,12 @@ def StageOperandsPass : KernelPass<"tile-stage-operands"> {
 }
 
 def PrefetchPass : KernelPass<"tile-prefetch"> {
-  let summary = "Load each step's windows during the step before";
-  let description = "Runs when the plan has more than one stage.";
+  let summary = "Start loads before they are needed";
+  let description = [{
+    With more than one stage in the plan, each step's windows are loaded during
+    the step before. With a lookahead, each work tile brings a later one's windows
+    into the cache.
+  }];
 }
 
 def AllocateSharedPass : KernelPass<"tile-allocate-shared"> {

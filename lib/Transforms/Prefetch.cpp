@@ -1,6 +1,10 @@
 // Loads that an iterator feeds are issued one step early and carried to the
 // next in registers, so that they travel while the step computes. The load
 // after the last step is checked like any other, and its result is dropped.
+//
+// A kernel that fills the registers with one large tile has no other workgroup
+// to keep the memory busy while it computes. It asks the cache for a later
+// tile's data, which takes no registers.
 
 #include "Transforms/IndexBuilder.h"
 #include "Transforms/KernelQueries.h"
@@ -57,15 +61,88 @@ static void prefetch(scf::ForOp loop) {
     rewriter.replaceOp(load, carried);
 }
 
+/// Whether `values` can be computed anywhere in the work tile.
+static bool arePlainIndices(ValueRange values, ForTilesOp work) {
+  return llvm::all_of(getInputs(values, work), [&](Operation *input) {
+    return isa<arith::ArithDialect>(input->getDialect()) || isa<SizeOp>(input);
+  });
+}
+
+/// A bias or a scale that follows a product's loop travels during it.
+static void hoistSmallLoads(ForTilesOp work) {
+  // With more threads or registers than these, the accumulator leaves no room.
+  constexpr int64_t kMostThreads = 256;
+  constexpr int64_t kMostRegisters = 192;
+  auto loops = work.getOps<scf::ForOp>();
+  if (!llvm::hasSingleElement(loops) ||
+      getPlan(work).getThreadCount() > kMostThreads)
+    return;
+  scf::ForOp loop = *loops.begin();
+  if (llvm::none_of(loop.getOps<MmaOp>(),
+                    [](MmaOp mma) { return mma.getAsync(); }))
+    return;
+  auto countRegisters = [&](Value value) {
+    return getDistribution(value, getPlan(work)).getRegisterCount();
+  };
+  int64_t registers = 0;
+  for (Value carried : loop.getResults())
+    registers += countRegisters(carried);
+
+  // A cluster's epilogue stands under a condition, but its origin is in range.
+  auto owned = dyn_cast<scf::IfOp>(work.getBlock().back());
+  bool isOwned = owned && owned.getCondition().getDefiningOp<OwnsTileOp>();
+  Block *epilogue = isOwned ? owned.thenBlock() : &work.getBlock();
+  for (LoadOp load : llvm::to_vector(epilogue->getOps<LoadOp>())) {
+    SmallVector<Value> inputs(load->getOperands());
+    if ((!isOwned && load->isBeforeInBlock(loop)) ||
+        isWritten(load.getView()) || !arePlainIndices(inputs, work) ||
+        registers + countRegisters(load) > kMostRegisters)
+      continue;
+    registers += countRegisters(load);
+    OpBuilder builder(loop);
+    IRMapping mapping;
+    load.replaceAllUsesWith(
+        recompute(builder, load.getResult(), work, mapping).front());
+    load.erase();
+  }
+}
+
+static void lookAhead(ForTilesOp work, int64_t rows) {
+  BlockArgument row = work.getBody().getArgument(0);
+  auto loads = llvm::filter_to_vector(work.getOps<LoadOp>(), [&](LoadOp load) {
+    return isa<TileType>(load.getType()) &&
+           load.getView().getType().getContiguousAxis() >= 0 &&
+           dependsOn(load.getOrigin(), row) &&
+           arePlainIndices(load.getOrigin(), work);
+  });
+  if (loads.empty())
+    return;
+  // This tile's own loads go first.
+  IndexBuilder b(loads.back());
+  b.setInsertionPointAfter(loads.back());
+  IRMapping mapping;
+  mapping.map(row,
+              b.add(row, b.mul(b.index(getLengths(work.getSteps())[0]), rows)));
+  for (LoadOp load : loads) {
+    Indices shape = getShape(load.getType());
+    shape.insert(shape.begin(), load.getOrigin().size() - shape.size(), 1);
+    PrefetchOp::create(b, load.getView(),
+                       recompute(b, load.getOrigin(), work, mapping), shape);
+  }
+}
+
 namespace {
 
 struct PrefetchPass : tile::impl::PrefetchPassBase<PrefetchPass> {
   void runOnOperation() override {
     KernelOp kernel = getOperation();
-    if (failed(verifyPlanned(kernel)))
+    if (failed(verifyPlanned(kernel, /*distributed=*/true)))
       return signalPassFailure();
     if (kernel.getPlanAttr().getStages() > 1)
       kernel.walk(prefetch);
+    hoistSmallLoads(getWorkLoop(kernel));
+    if (int64_t rows = kernel.getPlanAttr().getLookahead(); rows > 0)
+      lookAhead(getWorkLoop(kernel), rows);
   }
 };
 

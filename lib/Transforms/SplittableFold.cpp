@@ -86,14 +86,16 @@ static SmallVector<TypedAttr> findIdempotentInits(FoldOp fold) {
 }
 
 tilejit::Result<SplittableFold> tile::findSplittableFold(KernelOp kernel) {
+  bool writes = false;
   for (Operation &op : getWorkLoop(kernel).getBlock()) {
-    if (writesViews(&op))
-      return tilejit::invalidArgument(
-          "it writes to a view before a tile.fold with a merge has ended");
+    writes |= writesViews(&op);
     auto fold = dyn_cast<FoldOp>(op);
     if (!fold || fold.getMerge().empty() || fold.getNumResults() == 0 ||
         !fold.getRange().empty())
       continue;
+    if (writes)
+      return tilejit::invalidArgument(
+          "it writes to a view before a tile.fold with a merge has ended");
     SmallVector<TypedAttr> starts = findIdentities(fold);
     if (starts.empty())
       starts = findIdempotentInits(fold);
@@ -104,5 +106,6 @@ tilejit::Result<SplittableFold> tile::findSplittableFold(KernelOp kernel) {
     return SplittableFold{fold, starts};
   }
   return tilejit::invalidArgument(
-      "no tile.fold with a merge stands directly in its tile.for_tiles");
+      "no tile.fold with a merge stands directly in its tile.for_tiles, or "
+      "nothing uses its results");
 }

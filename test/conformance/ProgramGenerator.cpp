@@ -660,6 +660,8 @@ Program Generator::run() {
   program.pinsThreads = !isOneIn(4);
   program.options.stages = pick<std::optional<int>>({std::nullopt, 1, 2, 3});
   program.options.groupRows = static_cast<int>(draw(1, 3));
+  program.options.lookahead = pick<int>({0, 0, 0, 1});
+  program.options.spread = pick<int>({1, 1, 2, 12});
   Indices steps{pick<int>({1, 5, 8, 16}), pick<int>({3, 8, 16})};
   tileCounts = {draw(1, 3), draw(1, 3)};
   Indices extents;
@@ -673,16 +675,19 @@ Program Generator::run() {
   addLine(fmt::format("%column = tile.div %n, {} : index", index(steps[1])));
 
   values.push_back(load({drawShape()}));
+  std::string split;
   if (int64_t start = draw(0, 4); start < 2) {
     used.insert(values.back().name);
     values.push_back(start == 0 ? fold() : foldProduct());
     program.options.splits = pick<int>({1, 1, 2, 3, 7});
     program.pinsThreads |= start == 1;
+    split = values.back().name;
   }
   mayWrite = true;
   for (int64_t count = draw(2, 7); count > 0; --count)
     values.push_back(step());
   used.erase(values.back().name);
+  used.erase(split);
   for (const Variable &value : values)
     if (used.insert(value.name).second)
       store(value);

@@ -1,5 +1,7 @@
 #include "ProgramBuilder.h"
 
+#include <numeric>
+
 using namespace tilejit;
 
 static Result<Module> run(const Device &device, const Program &program,
@@ -9,31 +11,48 @@ static Result<Module> run(const Device &device, const Program &program,
   for (HostArray &array : arrays)
     arguments.emplace_back(&array);
   PlanOptions options = program.options;
-  if (program.pinsThreads)
+  if (program.pinsThreads) {
     options.subgroups = program.threads / device.getDescription().subgroupSize;
+    options.spread = std::gcd(*options.subgroups, options.spread.value_or(1));
+  } else {
+    options.spread.reset();
+  }
   return runKernel(device, {program.text}, arguments, options);
+}
+
+/// Counts the program in `agreed` unless it fails or is too large for the
+/// device.
+static void compare(const Device &device, uint64_t seed, int &agreed) {
+  Program program = generateProgram(seed);
+  SCOPED_TRACE(fmt::format("{} threads\n{}", program.threads, program.text));
+  std::deque<HostArray> expected = program.arrays;
+  ASSERT_ASSIGN(reference, Device::open("reference"));
+  ASSERT_TRUE(succeeds(run(reference, program, expected)));
+  Result<Module> module = run(device, program, program.arrays);
+  if (!module && module.error().code == ErrorCode::Unsupported)
+    return;
+  ASSERT_TRUE(succeeds(module));
+  for (size_t index = 0; index < expected.size(); ++index)
+    ASSERT_TRUE(program.arrays[index].equals(expected[index]))
+        << "in %a" << index << " with " << module->plan;
+  ++agreed;
 }
 
 TEST_P(DeviceTest, RandomProgramsAgreeWithTheInterpreter) {
   int agreed = 0;
   int count = 0;
   forEachSeed(isCuda() ? 100 : 40, [&](uint64_t seed) {
-    Program program = generateProgram(seed);
-    SCOPED_TRACE(fmt::format("{} threads\n{}", program.threads, program.text));
     ++count;
-    std::deque<HostArray> expected = program.arrays;
-    ASSERT_ASSIGN(reference, Device::open("reference"));
-    ASSERT_TRUE(succeeds(run(reference, program, expected)));
-    Result<Module> module = run(getDevice(), program, program.arrays);
-    if (!module && module.error().code == ErrorCode::Unsupported)
-      return;
-    ASSERT_TRUE(succeeds(module));
-    for (size_t index = 0; index < expected.size(); ++index)
-      ASSERT_TRUE(program.arrays[index].equals(expected[index]))
-          << "in %a" << index << " with " << module->plan;
-    ++agreed;
+    compare(getDevice(), seed, agreed);
   });
   fmt::print("{} of {} programs agreed\n", agreed, count);
-  // The rest were too large for the device, or have failed above.
   EXPECT_GE(agreed, count * 9 / 10);
+}
+
+TEST_P(DeviceTest, ProgramsThatMeetAssemblerFaultsAgree) {
+  int agreed = 0;
+  for (auto [seed, index] :
+       {std::pair(104, 40), std::pair(109, 12), std::pair(110, 68)})
+    compare(getDevice(), (uint64_t(seed) << 32) + index, agreed);
+  EXPECT_EQ(agreed, 3);
 }

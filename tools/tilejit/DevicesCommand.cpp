@@ -44,6 +44,7 @@ Status DevicesCommand::run() const {
   if (json)
     return printJson(list);
   TILEJIT_TRY(printDevices(list.devices, ""));
+  TILEJIT_TRY(print("reference the interpreter, on the host\n"));
   for (const Error &error : list.missing)
     TILEJIT_TRY(print("missing: {}\n", error.message));
   return Success();

@@ -41,8 +41,8 @@ constexpr size_t kStandInBytes = 16;
 } // namespace
 
 static LaunchConfig configure(const Entry &entry, unsigned workgroups) {
-  return {{workgroups, 1, 1},
-          {static_cast<unsigned>(entry.workgroupSize), 1, 1},
+  return {{workgroups * entry.spread, 1, 1},
+          {static_cast<unsigned>(entry.workgroupSize / entry.spread), 1, 1},
           static_cast<unsigned>(entry.sharedBytes)};
 }
 
@@ -142,6 +142,11 @@ Status CudaModule::encode(EncodedTensorMap &encoded, const TensorMap &map,
 Status CudaModule::launch(const Launch &launch) const {
   const Entry &entry = artifact.entries[launch.entry];
   const Function &function = functions[launch.entry];
+  if (int64_t blocks = int64_t{launch.workgroups} * entry.spread;
+      blocks > INT32_MAX)
+    return makeError(ErrorCode::Unsupported,
+                     "the launch needs {} blocks, but CUDA allows {}", blocks,
+                     INT32_MAX);
   ContextScope scope(context);
   std::array<EncodedTensorMap, kMaxTensorMaps> maps;
   std::array<const void *, kMaxLaunchArguments> addresses;

@@ -4,6 +4,7 @@
 
 #include "Target/PTX/PTX.h"
 #include "Target/PTX/PtxBuilder.h"
+#include "Target/PTX/Spread.h"
 #include "Transforms/Lanes/Function.h"
 
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
@@ -210,18 +211,26 @@ std::optional<Values> LaneLowering::lower(Operation *op) {
   auto read = [&](StringRef name) {
     return callIntrinsic(("nvvm.read.ptx.sreg." + name).str(), b.getI32Type());
   };
+  int64_t spread = shape.plan.getSpread();
+  auto getThread = [&] {
+    return b.add(b.mul(b.rem(read("ctaid.x"), spread), shape.threads / spread),
+                 read("tid.x"));
+  };
   auto call = [&](StringRef name) {
     return Values{
         callIntrinsic(name, op->getResult(0).getType(), op->getOperands())};
   };
   return llvm::TypeSwitch<Operation *, std::optional<Values>>(op)
-      .Case([&](ThreadIdOp) { return Values{read("tid.x")}; })
-      .Case([&](WorkgroupIdOp) { return Values{read("ctaid.x")}; })
-      .Case([&](WorkgroupCountOp) { return Values{read("nctaid.x")}; })
+      .Case([&](ThreadIdOp) { return Values{getThread()}; })
+      .Case(
+          [&](WorkgroupIdOp) { return Values{b.div(read("ctaid.x"), spread)}; })
+      .Case([&](WorkgroupCountOp) {
+        return Values{b.div(read("nctaid.x"), spread)};
+      })
       // The shuffle shows `ptxas` that the value can live in a uniform
       // register.
       .Case([&](SubgroupIdOp) {
-        return Values{shuffle(b.div(read("tid.x"), kWarpSize), b.i32(0))};
+        return Values{shuffle(b.div(getThread(), kWarpSize), b.i32(0))};
       })
       .Case([&](ElectOp) {
         if (shape.plan.getTarget() == tilejit::Target::Sm90a)
@@ -236,7 +245,7 @@ std::optional<Values> LaneLowering::lower(Operation *op) {
       .Case([&](ShuffleOp move) {
         return Values{shuffle(move.getValue(), move.getLane())};
       })
-      // Barrier 0 is for the whole workgroup, producers too.
+      // Barrier 0 is for the whole block, producers too.
       .Case([&](BarrierOp) {
         int64_t threads = shape.plan.getThreadCount();
         return assemble(threads == shape.threads
@@ -247,6 +256,10 @@ std::optional<Values> LaneLowering::lower(Operation *op) {
       .Case([&](LaneLoadOp access) { return load(access); })
       .Case([&](LaneStoreOp access) { return store(access); })
       .Case([&](LaneAtomicOp access) { return Values{combine(access)}; })
+      .Case([&](LanePrefetchOp access) {
+        return assemble("prefetch.global.L2 [$0];",
+                        getAddress(op->getOperand(0), access.getOffset()), {});
+      })
       .Case([&](InstructionOp text) {
         return assemble(text.getText(), text.getInputs(), text.getResultTypes(),
                         text.getInPlace(), text.getPure());
@@ -283,9 +296,9 @@ static void markKernel(LLVM::LLVMFuncOp function, LaunchShape shape) {
     attributes.push_back(
         builder.getStrArrayAttr({name, std::to_string(value)}));
   };
-  set("nvvm.reqntid", shape.threads);
-  if (shape.clusterSize > 1)
-    set("nvvm.cluster_dim", shape.clusterSize);
+  set("nvvm.reqntid", shape.threads / shape.plan.getSpread());
+  if (int64_t blocks = shape.clusterSize * shape.plan.getSpread(); blocks > 1)
+    set("nvvm.cluster_dim", blocks);
   // `setmaxnreg` needs to know how many registers the kernel starts with.
   if (shape.threads != shape.plan.getThreadCount())
     set("nvvm.minctasm", 1);
@@ -297,8 +310,13 @@ static LogicalResult convert(ModuleOp module) {
   MLIRContext *context = module.getContext();
   SmallVector<LaunchShape> shapes;
   for (func::FuncOp function : module.getOps<func::FuncOp>()) {
-    FailureOr<LaunchShape> shape = LaunchShape::take(function);
-    if (failed(shape) || failed(LaneLowering(function, *shape).run()))
+    FailureOr<LaunchShape> shape =
+        LaunchShape::take(function, /*isSpirv=*/false);
+    if (failed(shape))
+      return failure();
+    if (shape->plan.getSpread() > 1)
+      spreadSharedMemory(function, shape->plan);
+    if (failed(LaneLowering(function, *shape).run()))
       return failure();
     shapes.push_back(*shape);
   }

@@ -2,6 +2,7 @@
 // `ptxas` optimises again, so only the back end's own passes run here.
 
 #include "Target/PTX/PTX.h"
+#include "Target/PTX/Workarounds.h"
 
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
@@ -31,8 +32,8 @@ createMachine(tilejit::Target target) {
     return llvm::TargetRegistry::lookupTarget(triple, unused);
   }();
   // The oldest PTX that has all we use, so that old drivers load it: that of
-  // CUDA 12.0 and 11.1.
-  StringRef version = target == tilejit::Target::Sm90a ? "+ptx80" : "+ptx71";
+  // CUDA 12.1 and 11.1.
+  StringRef version = target == tilejit::Target::Sm90a ? "+ptx81" : "+ptx71";
   llvm::TargetOptions options;
   options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
   return std::unique_ptr<llvm::TargetMachine>(backend->createTargetMachine(
@@ -89,5 +90,5 @@ FailureOr<std::string> tile::emitPtx(ModuleOp module, tilejit::Target target) {
   passes.run(*code);
   if (!errors.empty())
     return emitError(module.getLoc(), "LLVM failed: ") << errors;
-  return std::string(text);
+  return avoidAssemblerFaults(text);
 }

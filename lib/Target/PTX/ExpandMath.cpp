@@ -141,13 +141,19 @@ Value MathBuilder::reduce(Value x, Value count, Exact period,
 
 Value MathBuilder::exp2(Value x, bool isNatural) {
   using std::numbers::ln2;
-  Value log2e = real(std::numbers::log2e);
-  if (type.isF32())
-    return instruction("ex2.approx", isNatural ? times(x, log2e) : x);
+  if (type.isF32()) {
+    // Squaring reaches the subnormals, in fewer steps than the instruction's
+    // own scaling takes.
+    Value root =
+        instruction("ex2.approx.ftz",
+                    times(x, real(isNatural ? std::numbers::log2e / 2 : 0.5)));
+    return times(root, root);
+  }
   static const Fit fit([](Exact r) { return std::exp(r); }, -0.35, 0.35);
   constexpr double kLn2Tail = 2.3190468138462996e-17; // ln 2 less its double.
   x = clamp(x, 1200);
-  Value whole = instruction("cvt.rni.f64", isNatural ? times(x, log2e) : x);
+  Value whole = instruction(
+      "cvt.rni.f64", isNatural ? times(x, real(std::numbers::log2e)) : x);
   Value result = evaluate(fit, isNatural ? reduce(x, whole, ln2, kLn2Tail)
                                          : times(minus(x, whole), real(ln2)));
   // In two halves, so that each power of two is a normal number.

@@ -18,6 +18,7 @@ inline constexpr int64_t kMaxWgmmaColumns = 256;
 /// What `ptxas` wants beside the accumulator to assemble a `wgmma`.
 inline constexpr int64_t kWgmmaSpareRegisters = 26;
 
+inline constexpr int64_t kBarrierBytes = 8;
 /// The longest side of a box that TMA copies.
 inline constexpr int64_t kMaxBoxLines = 256;
 

@@ -16,7 +16,9 @@ def SelectPass : Pass<"tile-ptx-select", "::mlir::tile::KernelOp"> {
 
 def ExpandMathPass : Pass<"tile-ptx-expand-math", "::mlir::ModuleOp"> {
   let summary = "Expand math functions, for which PTX has no library";
-  let dependentDialects = ["::mlir::math::MathDialect"];
+  let dependentDialects = [
+    "::mlir::math::MathDialect", "::mlir::tile::TileDialect"
+  ];
 }
 
 def ConvertToLLVMPass : Pass<"tile-convert-to-llvm", "::mlir::ModuleOp"> {

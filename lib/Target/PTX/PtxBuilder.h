@@ -12,6 +12,7 @@ namespace mlir::tile {
 /// Builds PTX instructions among lane-level code.
 class PtxBuilder : public LaneBuilder {
 public:
+  using LaneBuilder::LaneBuilder;
   explicit PtxBuilder(Operation *before)
       : LaneBuilder(before, getPlan(before)) {}
 
@@ -24,6 +25,14 @@ public:
                                  /*in_place=*/false,
                                  /*pure=*/true)
         .getResult(0);
+  }
+
+  /// Until the mbarrier has finished the phase of that parity.
+  void waitForPhase(Value barrier, Value parity) {
+    emit("{\n.reg .pred done;\nwait:\n"
+         "mbarrier.try_wait.parity.shared::cta.b64 done, [$0], $1;\n"
+         "@!done bra wait;\n}",
+         {barrier, parity});
   }
 
   /// The 32-bit address of a byte of shared memory.

@@ -256,6 +256,7 @@ void RingBuilder::rewriteConsumer() {
   b.setInsertionPointToStart(loop.getBody());
   Value slot = RingWaitOp::create(b, ring);
   for (Stream &stream : streams) {
+    b.setInsertionPointAfterValue(slot);
     stream.operand.replaceAllUsesWith(StageOp::create(b, stream.buffers, slot));
     if (stream.operand != stream.load)
       stream.operand.getDefiningOp()->erase();

@@ -74,6 +74,15 @@ static void waitForEarlierKernel(KernelOp kernel) {
 static LogicalResult select(KernelOp kernel) {
   if (failed(verifyAllocated(kernel)))
     return failure();
+  if (kernel.getPlanAttr().getSpread() > 1 &&
+      (getWorkLoop(kernel).getPersistent() ||
+       getWorkLoop(kernel).getClusterAxis() ||
+       isa<RolesOp>(kernel.getBlock().back()) ||
+       kernel.walk([](MmaOp) { return WalkResult::interrupt(); })
+           .wasInterrupted()))
+    return emitError(kernel.getLoc(),
+                     "a spread workgroup cannot have products, roles or "
+                     "clusters, or be persistent");
   keepLoopsRolled(kernel);
   if (kernel.getPlanAttr().getTarget() == tilejit::Target::Sm90a) {
     waitForEarlierKernel(kernel);

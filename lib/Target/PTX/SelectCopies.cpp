@@ -15,8 +15,6 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-constexpr int64_t kBarrierBytes = 8;
-
 namespace {
 
 /// A window's origin as TMA takes it: the contiguous axis first, then the
@@ -128,11 +126,8 @@ Value RingLowering::waitForNext(bool isFree) {
   LLVM::StoreOp::create(b, b.bitXor(parity, b.resize(isLast, b.getI32Type())),
                         lap);
   // A slot is free once the lap before is over, and a new barrier says so.
-  b.emit("{\n.reg .pred done;\nwait:\n"
-         "mbarrier.try_wait.parity.shared::cta.b64 done, [$0], $1;\n"
-         "@!done bra wait;\n}",
-         {isFree ? getFree(slot) : getFull(slot),
-          b.bitXor(parity, isFree ? 1 : 0)});
+  b.waitForPhase(isFree ? getFree(slot) : getFull(slot),
+                 b.bitXor(parity, isFree ? 1 : 0));
   return slot;
 }
 

@@ -31,6 +31,8 @@ static spirv::VerCapExtAttr findRequirements(ModuleOp module) {
   module.walk([&](Operation *op) {
     if (isa<spirv::GroupNonUniformShuffleOp>(op))
       needs.insert(Capability::GroupNonUniformShuffle);
+    if (isa<spirv::FunctionCallOp>(op))
+      needs.insert(Capability::Linkage);
     for (Type type : op->getResultTypes()) {
       if (type.isF16())
         needs.insert(Capability::Float16);
@@ -90,7 +92,8 @@ static LogicalResult convert(ModuleOp module) {
                                         spirv::MemoryModel::OpenCL);
   SmallVector<std::pair<LaunchShape, SetVector<Attribute>>, 2> entries;
   for (func::FuncOp function : module.getOps<func::FuncOp>()) {
-    FailureOr<LaunchShape> shape = LaunchShape::take(function);
+    FailureOr<LaunchShape> shape =
+        LaunchShape::take(function, /*isSpirv=*/true);
     SetVector<Attribute> interface;
     if (failed(shape) ||
         failed(lowerLaneOpsToSPIRV(function, *shape, result, interface)))

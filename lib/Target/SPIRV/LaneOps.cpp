@@ -34,6 +34,7 @@ private:
   Value getAddress(Value base, Value offset, Type type);
   Values load(LaneLoadOp op);
   Values store(LaneStoreOp op);
+  Values prefetch(LanePrefetchOp op);
   Value combine(LaneAtomicOp op);
   Value combineByExchange(LaneAtomicOp op);
 
@@ -142,6 +143,25 @@ Values LaneLowering::store(LaneStoreOp op) {
   spirv::StoreOp::create(
       b, getAddress(op.getBaseMutable().get(), op.getOffset(), line.getType()),
       line, access, alignment);
+  return {};
+}
+
+/// MLIR lacks the instruction, so this imports OpenCL's `prefetch`.
+Values LaneLowering::prefetch(LanePrefetchOp op) {
+  constexpr StringLiteral kName = "_Z8prefetchPU3AS1Khm";
+  Values operands{getAddress(op->getOperand(0), op.getOffset(), b.getI8Type()),
+                  b.constant(b.getI64Type(), 1)};
+  if (!module.lookupSymbol(kName)) {
+    auto end = ImplicitLocOpBuilder::atBlockEnd(b.getLoc(), module.getBody());
+    spirv::FuncOp::create(
+        end, kName, b.getFunctionType(ValueRange(operands).getTypes(), {}))
+        .setLinkageAttributesAttr(b.getAttr<spirv::LinkageAttributesAttr>(
+            b.getStringAttr(kName),
+            b.getAttr<spirv::LinkageTypeAttr>(spirv::LinkageType::Import)));
+  }
+  spirv::FunctionCallOp::create(
+      b, TypeRange(), operands,
+      b.getNamedAttr("callee", FlatSymbolRefAttr::get(b.getContext(), kName)));
   return {};
 }
 
@@ -262,6 +282,7 @@ std::optional<Values> LaneLowering::lower(Operation *op) {
       })
       .Case([&](LaneLoadOp access) { return load(access); })
       .Case([&](LaneStoreOp access) { return store(access); })
+      .Case([&](LanePrefetchOp access) { return prefetch(access); })
       .Case([&](LaneAtomicOp access) { return Values{combine(access)}; })
       .Default([&](Operation *) -> std::optional<Values> {
         if (Value result = isa<math::MathDialect>(op->getDialect())

@@ -4,6 +4,7 @@
 #include "Tile/Scalar.h"
 #include "Transforms/Lanes/Distributor.h"
 #include "Transforms/Lanes/Function.h"
+#include "Transforms/Lanes/Interleave.h"
 #include "Transforms/Passes.h"
 #include "Transforms/Scratch.h"
 
@@ -103,6 +104,7 @@ LogicalResult Distributor::run() {
     function.erase();
     return failure();
   }
+  interleaveLoads(entry);
   func::ReturnOp::create(b);
   kernel.erase();
   return success();
@@ -125,11 +127,11 @@ LogicalResult Distributor::lower(Operation *op) {
   };
   return llvm::TypeSwitch<Operation *, LogicalResult>(op)
       .Case<ElementwiseOpInterface, IotaOp, LoadOp, StoreOp, GatherOp,
-            ScatterOp, AtomicOp, RearrangeOpInterface, ReduceOp, StoreSharedOp>(
-          [&](auto known) {
-            lower(known);
-            return success();
-          })
+            ScatterOp, AtomicOp, PrefetchOp, RearrangeOpInterface, ReduceOp,
+            StoreSharedOp>([&](auto known) {
+        lower(known);
+        return success();
+      })
       .Case<ForTilesOp, RolesOp, scf::ForOp, scf::IfOp, SweepOp, MmaOp>(
           [&](auto known) { return lower(known); })
       .Case([&](arith::ConstantOp constant) {

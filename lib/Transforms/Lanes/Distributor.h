@@ -57,6 +57,7 @@ private:
 
   // Memory.cpp
   Value getFill(Value fill, Value result);
+  std::pair<Value, Value> locate(Value view, ValueRange coordinates);
   std::pair<Value, Value> locate(Value view, ValueRange coordinates,
                                  size_t reg);
   void lower(LoadOp op);
@@ -64,6 +65,7 @@ private:
   void lower(GatherOp op);
   void lower(ScatterOp op);
   void lower(AtomicOp op);
+  void lower(PrefetchOp op);
 
   // Exchange.cpp
   void writeScratch(Operation *op, const Distribution &layout,

@@ -3,6 +3,7 @@
 #include "Layout/MixedRadix.h"
 #include "Tile/Scalar.h"
 #include "Transforms/Lanes/Distributor.h"
+#include "Transforms/Lanes/Function.h"
 #include "Transforms/Scratch.h"
 
 using namespace mlir;
@@ -44,7 +45,11 @@ void Distributor::writeScratch(Operation *op, const Distribution &layout,
         llvm::map_to_vector(run, [&](int64_t reg) { return values[reg]; }),
         b.add(first, getSharedOffset(op) + offset * bytes), mask);
   }
-  BarrierOp::create(b);
+  auto barrier = BarrierOp::create(b);
+  if (isa<ReduceOp>(op))
+    barrier->setAttr(
+        kExchangeAttrName,
+        b.getDenseI64ArrayAttr({getSharedOffset(op), getSharedBytes(op)}));
 }
 
 Registers Distributor::readScratch(Operation *op, const Distribution &layout,

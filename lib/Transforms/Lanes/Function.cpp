@@ -23,7 +23,7 @@ LaunchShape LaunchShape::get(KernelOp kernel) {
           getWorkLoop(kernel).getClusterAxis() ? 2 : 1};
 }
 
-FailureOr<LaunchShape> LaunchShape::take(func::FuncOp function) {
+FailureOr<LaunchShape> LaunchShape::take(func::FuncOp function, bool isSpirv) {
   LaunchShape shape{function->getAttrOfType<PlanAttr>(kPlanAttrName)};
   for (auto [name, field] : kFields) {
     auto value = function->getAttrOfType<IntegerAttr>(name);
@@ -34,6 +34,11 @@ FailureOr<LaunchShape> LaunchShape::take(func::FuncOp function) {
              << name << "; run tile-distribute first";
     shape.*field = static_cast<int64_t>(value.getValue().getZExtValue());
   }
+  if (isSpirv != (shape.plan.getTarget() == tilejit::Target::Spirv))
+    return emitError(function.getLoc())
+           << "the function was planned for "
+           << StringRef(getName(shape.plan.getTarget()))
+           << ", which is not this conversion's target";
   function->setDiscardableAttrs(ArrayRef<NamedAttribute>());
   return shape;
 }

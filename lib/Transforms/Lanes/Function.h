@@ -9,6 +9,10 @@
 
 namespace mlir::tile {
 
+/// On a barrier: the offset and size of the shared memory whose stores it waits
+/// for, each byte of which is stored exactly once.
+inline constexpr StringLiteral kExchangeAttrName = "tile.exchange";
+
 struct LaunchShape {
   PlanAttr plan;
   /// With any that produce.
@@ -17,8 +21,9 @@ struct LaunchShape {
   int64_t clusterSize = 1;
 
   static LaunchShape get(KernelOp kernel);
-  /// Removes the attributes, or reports that the function lacks them.
-  static FailureOr<LaunchShape> take(func::FuncOp function);
+  /// Removes the attributes, or reports that the function lacks them or was
+  /// planned for the other kind of target.
+  static FailureOr<LaunchShape> take(func::FuncOp function, bool isSpirv);
   void attachTo(func::FuncOp function) const;
 };
 

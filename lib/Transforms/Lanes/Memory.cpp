@@ -136,21 +136,56 @@ void Distributor::lower(StoreOp op) {
   }
 }
 
-/// The byte offset of one scattered element, and whether it is inside.
-std::pair<Value, Value> Distributor::locate(Value view, ValueRange coordinates,
-                                            size_t reg) {
+/// The byte offset of one element, and whether it is inside.
+std::pair<Value, Value> Distributor::locate(Value view,
+                                            ValueRange coordinates) {
   const ViewParts &parts = views[view];
   Value offset = b.index(0);
   Value mask;
-  for (auto [list, stride, extent] :
+  for (auto [coordinate, stride, extent] :
        llvm::zip(coordinates, parts.strides, parts.extents)) {
-    Value coordinate = b.resize(
-        get(list)[isa<TileType>(list.getType()) ? reg : 0], b.getIndexType());
     offset = b.add(offset, b.mul(coordinate, stride));
     mask =
         b.both(mask, b.compare(arith::CmpIPredicate::ult, coordinate, extent));
   }
   return {b.mul(offset, getByteWidth(getElementType(view.getType()))), mask};
+}
+
+/// The same for one register of a gather's coordinates.
+std::pair<Value, Value> Distributor::locate(Value view, ValueRange coordinates,
+                                            size_t reg) {
+  return locate(view, llvm::map_to_vector(coordinates, [&](Value list) {
+                  return b.resize(
+                      get(list)[isa<TileType>(list.getType()) ? reg : 0],
+                      b.getIndexType());
+                }));
+}
+
+/// The threads take the window's cache lines in turn.
+void Distributor::lower(PrefetchOp op) {
+  constexpr int64_t kCacheLineBytes = 128;
+  ViewType view = op.getView().getType();
+  Indices steps(view.getRank(), 1);
+  steps[view.getContiguousAxis()] =
+      kCacheLineBytes / getByteWidth(view.getElementType());
+  Indices lines;
+  for (auto [length, step] : llvm::zip(op.getShape(), steps))
+    lines.push_back(tilejit::ceilDiv(length, step));
+  int64_t count = tilejit::product(lines);
+  for (int64_t first = 0; first < count; first += b.plan.getThreadCount()) {
+    Value line = b.add(b.getThread(), first);
+    Registers at = getAll(op.getOrigin());
+    for (auto [coordinate, place, length, step] :
+         llvm::zip(at, tilejit::getPlaceValues(lines), lines, steps))
+      coordinate = b.add(
+          coordinate, b.resize(b.mul(b.rem(b.div(line, place), length), step),
+                               b.getIndexType()));
+    auto [offset, mask] = locate(op.getView(), at);
+    b.when(b.both(mask, b.less(line, count)), {}, [&] {
+      LanePrefetchOp::create(b, views[op.getView()].pointer, offset);
+      return Value();
+    });
+  }
 }
 
 void Distributor::lower(GatherOp op) {

@@ -123,8 +123,11 @@ Status Problem::checkWritten(const Contestant &contestant) const {
 
 Result<Checked> Problem::preparePeer(const Copier &copier) const {
   ArgumentInfo half{.isView = true, .isRead = true, .type = DataType::F32};
-  half.shape = {std::max<int64_t>(
-      1, std::llround(getMovedBytes() / 2 / getByteWidth(half.type)))};
+  // The driver copies a ragged size a fifth slower, which would flatter us.
+  constexpr int64_t kGranule = 16384;
+  int64_t count = std::llround(getMovedBytes() / 2 / getByteWidth(half.type));
+  half.shape = {count > 64 * kGranule ? count / kGranule * kGranule
+                                      : std::max<int64_t>(count, 1)};
   auto byteCount = static_cast<size_t>(countBytes(half));
   Copies from;
   Copies to;
