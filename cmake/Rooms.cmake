@@ -30,6 +30,7 @@ function(tilejit_tablegen name source)
       COMMAND mlir-tblgen ${generator} ${CMAKE_CURRENT_SOURCE_DIR}/${source}
               -I${PROJECT_SOURCE_DIR}/dialect -I${MLIR_INCLUDE_DIRS}
               --write-if-changed -o ${output} -d ${output}.d
+      DEPENDS ${source}
       DEPFILE ${output}.d
       COMMAND_EXPAND_LISTS)
     list(APPEND outputs ${output})

@@ -105,13 +105,6 @@ LogicalResult KernelOp::verify() {
       return emitOpError() << "expects " << declaration.getName().getValue()
                            << " to cover a size, but found "
                            << formatDims(covers);
-    Attribute fallback = declaration.getFallback();
-    auto number = dyn_cast_if_present<IntegerAttr>(fallback);
-    if (fallback && (declaration.getKind() == ParameterKind::Type
-                         ? !isa<TypeAttr>(fallback)
-                         : !number || !number.getType().isSignlessInteger(64)))
-      return emitOpError() << "has a default of the wrong kind for "
-                           << declaration.getName().getValue();
   }
   return success();
 }

@@ -84,3 +84,8 @@ func.func private @subgroup_size_of_another_target() attributes {value = #tile.p
 
 // expected-error @below {{unknown target 'sm_13'}}
 func.func private @unknown_target() attributes {value = #tile.plan<sm_13, subgroups = 1>}
+
+// -----
+
+// expected-error @below {{a spread of 3 needs sm_90a, and must divide the subgroups}}
+#plan = #tile.plan<sm_90a, subgroups = 4, subgroup_size = 32, shared_limit = 65536, spread = 3>

@@ -107,3 +107,11 @@ func.func @bitcast_changes_width(%a: f32) {
   %b = tile.bitcast %a : f32 to i16
   return
 }
+
+// -----
+
+func.func @exponent_without_a_point() {
+  // expected-error @below {{expected a point before an exponent, as in 1.0e-5}}
+  %large = tile.constant 1e20 : f32
+  return
+}

@@ -134,3 +134,21 @@ func.func @negative_size() {
   %size = tile.size -1
   return
 }
+
+// -----
+
+// expected-error @below {{expects B to cover a size, but found B}}
+tile.kernel @covers_itself<B: int covers B>() {
+  tile.for_tiles (%i) over [4] step [1] {}
+}
+
+// -----
+
+tile.kernel @role_without_work() {
+  // expected-error @below {{expects one tile.for_tiles in each role}}
+  tile.roles extra_subgroups 1 producer {
+    tile.barrier
+  } consumer {
+    tile.for_tiles (%i) over [4] step [1] {}
+  }
+}

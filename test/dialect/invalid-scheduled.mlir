@@ -97,3 +97,11 @@ tile.kernel @store_through_narrow_boxes(%x: !Halves) {
     tile.store_async %zeros, %map[%i, %i] through %buffer : !tile.tile<64x64xf16>, !Buffer
   }
 }
+
+// -----
+
+func.func @prefetch_without_lines(%x: !tile.view<?xf32>, %i: index) {
+  // expected-error @below {{expects a view with a contiguous axis}}
+  tile.prefetch %x[%i] window [64] : !tile.view<?xf32>
+  return
+}

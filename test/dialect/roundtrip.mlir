@@ -332,3 +332,13 @@ func.func @lanes(%base: !tile.pointer, %offset: index, %value: f32, %row: !Row) 
   %packed = tile.lane.pack %r#3, %r#2, %r#1, %r#0 : f32, f32, f32, f32 -> !Row
   return
 }
+
+// CHECK-LABEL: @prefetches
+// CHECK-SAME: !tile.view<0x4xf32, contiguous 1>
+func.func @prefetches(%x: !tile.view<0x4xf32, contiguous 1>, %base: !tile.pointer, %i: index) {
+  // CHECK: tile.prefetch %{{.+}}[%{{.+}}, %{{.+}}] window [2, 4]
+  tile.prefetch %x[%i, %i] window [2, 4] : !tile.view<0x4xf32, contiguous 1>
+  // CHECK: tile.lane.prefetch %{{.+}}[%{{.+}}] : !tile.pointer
+  tile.lane.prefetch %base[%i] : !tile.pointer
+  return
+}

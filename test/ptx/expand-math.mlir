@@ -2,18 +2,20 @@
 // RUN:   --implicit-check-not="math.{{(exp|log|sin|cos|tanh|erf|sqrt|rsqrt)}}"
 
 // CHECK-LABEL: @single_instructions
-func.func @single_instructions(%x: f32, %y: f32, %base: !tile.pointer) {
+func.func @single_instructions(%x: f32, %y: f32) {
   // CHECK-NEXT: "div.full.f32 $0, $1, $2;"(%arg0, %arg1) {pure}
   %quotient = arith.divf %x, %y : f32
   // CHECK-NEXT: "sqrt.approx.f32
   %root = math.sqrt %x : f32
   // CHECK-NEXT: "rsqrt.approx.f32
   %inverse = math.rsqrt %x : f32
-  // CHECK: "ex2.approx.f32 $0, $1;"(%arg0)
+  // CHECK: %[[HALF:.+]] = arith.mulf %arg0
+  // CHECK-NEXT: %[[ROOT:.+]] = tile.lane.instruction "ex2.approx.ftz.f32 $0, $1;"(%[[HALF]])
+  // CHECK-NEXT: arith.mulf %[[ROOT]], %[[ROOT]]
   %power = math.exp2 %x : f32
-  // CHECK-NEXT: %[[LOG2E:.+]] = arith.constant 1.44269502
-  // CHECK-NEXT: %[[SCALED:.+]] = arith.mulf %arg0, %[[LOG2E]]
-  // CHECK-NEXT: "ex2.approx.f32 $0, $1;"(%[[SCALED]])
+  // CHECK-NEXT: %[[FACTOR:.+]] = arith.constant 0.72134{{[0-9]+}}
+  // CHECK-NEXT: %[[SCALED:.+]] = arith.mulf %arg0, %[[FACTOR]]
+  // CHECK-NEXT: "ex2.approx.ftz.f32 $0, $1;"(%[[SCALED]])
   %natural = math.exp %x : f32
   return
 }

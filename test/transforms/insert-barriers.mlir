@@ -35,14 +35,18 @@ tile.kernel @product_in_a_loop() attributes {plan = #pair} {
   }
 }
 
+// The first few small reductions each have scratch space of their own.
 // CHECK-LABEL: @scratch_used_again
 tile.kernel @scratch_used_again() attributes {plan = #pair} {
   tile.for_tiles (%i) over [256] step [64] {
     %values = tile.iota 0 : !Part
-    // CHECK: tile.reduce add
+    // CHECK-COUNT-4: tile.reduce add
     // CHECK-NEXT: tile.barrier{{$}}
     // CHECK-NEXT: tile.reduce max
-    %sum = tile.reduce add %values along 0 : !Part to f32
+    %a = tile.reduce add %values along 0 : !Part to f32
+    %b = tile.reduce add %values along 0 : !Part to f32
+    %c = tile.reduce add %values along 0 : !Part to f32
+    %d = tile.reduce add %values along 0 : !Part to f32
     %top = tile.reduce max %values along 0 : !Part to f32
   }
 }

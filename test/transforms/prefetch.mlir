@@ -1,7 +1,8 @@
-// RUN: tile-opt %s --tile-prefetch | FileCheck %s
+// RUN: tile-opt %s --tile-assign-distributions --tile-prefetch | FileCheck %s
 
 #plan = #tile.plan<spirv, subgroups = 1, subgroup_size = 16, shared_limit = 65536>
 #staged = #tile.plan<spirv, subgroups = 1, subgroup_size = 16, shared_limit = 65536, stages = 2>
+#looking = #tile.plan<spirv, subgroups = 1, subgroup_size = 16, shared_limit = 65536, lookahead = 3>
 !Vector = !tile.view<N x f32>
 !Part = !tile.tile<64xf32>
 
@@ -44,5 +45,18 @@ tile.kernel @one_stage<N: size>(%x: !Vector, %end: index, %step: index) attribut
     scf.for %k = %i to %end step %step {
       %values = tile.load %x[%k] {ahead} : !Vector -> !Part
     }
+  }
+}
+
+// CHECK-LABEL: @looks_ahead
+tile.kernel @looks_ahead<N: size>(%x: !tile.view<N x f32, contiguous 0>, %at: index) attributes {plan = #looking} {
+  tile.for_tiles (%i) over [N] step [64] {
+    // CHECK: tile.load %x[%[[I:.+]]]
+    // CHECK: %[[LATER:.+]] = arith.addi %[[I]], %c192
+    // CHECK-NEXT: tile.prefetch %x[%[[LATER]]] window [64]
+    // CHECK-NEXT: tile.load %x[%at]
+    // CHECK-NOT: tile.prefetch
+    %own = tile.load %x[%i] : !tile.view<N x f32, contiguous 0> -> !Part
+    %common = tile.load %x[%at] : !tile.view<N x f32, contiguous 0> -> !Part
   }
 }

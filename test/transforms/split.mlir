@@ -107,6 +107,13 @@ tile.kernel @no_fold() attributes {plan = #split} {
 tile.kernel @writes_first<N: size>(%x: !Vector, %value: f32) attributes {plan = #split} {
   tile.for_tiles (%i) over [N] step [64] {
     tile.store %value, %x[%i] : f32, !Vector
+    %parts = tile.iterator %x[%i] along 0 : !Vector -> !tile.iterator<64xf32>
+    %sum = tile.fold (%part = %parts : !tile.iterator<64xf32>) init (%acc = %value : f32) {
+      tile.yield %acc : f32
+    } merge (%p, %q) {
+      %both = tile.add %p, %q : f32
+      tile.yield %both : f32
+    }
   }
 }
 

@@ -255,9 +255,10 @@ static Value getPrivateSum(scf::ForOp loop, MmaOp mma) {
 void RingBuilder::rewriteConsumer() {
   b.setInsertionPointToStart(loop.getBody());
   Value slot = RingWaitOp::create(b, ring);
-  for (Stream &stream : streams) {
-    b.setInsertionPointAfterValue(slot);
+  for (Stream &stream : streams)
     stream.operand.replaceAllUsesWith(StageOp::create(b, stream.buffers, slot));
+  // Only now, since the builder may stand at one of them.
+  for (Stream &stream : streams) {
     if (stream.operand != stream.load)
       stream.operand.getDefiningOp()->erase();
     stream.load.erase();
