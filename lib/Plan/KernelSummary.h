@@ -57,6 +57,8 @@ struct ProductSummary {
   bool isStreamed = false;
   /// For each operand, a work axis that its origin does not depend on, or -1.
   std::array<int, 2> sharedAlong{-1, -1};
+  /// Products in the same loop, this one among them. Each has operands to hold.
+  int64_t count = 1;
 };
 
 struct FreeLength {

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <ranges>
 
 using namespace tilejit;
 
@@ -41,9 +42,9 @@ static void growTiles(const Problem &problem, Lengths &lengths,
   // Ends because each round doubles a length, and lengths are bounded.
   for (bool grew = true; grew;) {
     grew = false;
-    for (auto loop = loops.rbegin(); loop != loops.rend(); ++loop) {
-      int64_t &length = lengths[loop->step.parameter];
-      if (length >= std::min(elements, loop->extent.get(problem.sizes)))
+    for (const LoopSummary &loop : std::views::reverse(loops)) {
+      int64_t &length = lengths[loop.step.parameter];
+      if (length >= std::min(elements, loop.extent.get(problem.sizes)))
         continue;
       length *= 2;
       if (getLargestTile(problem.summary, lengths) > elements)

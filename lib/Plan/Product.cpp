@@ -43,6 +43,21 @@ constexpr double kLaunchClocks = 4000;         // For the merge's launch.
 // only a little power, and its workgroups wait for each other.
 constexpr double kClusterStepFactor = 0.996;
 constexpr double kClusterClocks = 700;
+constexpr double kClusterMemoryShare = 0.03; // Of DRAM's time, spent waiting.
+// A ring runs at the power limit, where work slows the clock. So idle compute
+// units are not all loss, and bytes from the cache are not free.
+constexpr double kPowerPerMultiplyClock = 0.5;
+constexpr double kPowerPerLoadedByte = 1.0 / 1024;
+// The copy engine is slower over a row that is out of bounds.
+constexpr double kMissingRowClocks = 2;
+constexpr double kStragglerShare = 0.5; // Of its delay, that nothing hides.
+
+/// The operands' rows that one workgroup asks the copy engine for in a step.
+struct Copies {
+  double rows = 0;
+  /// Those out of bounds, in the last tile along the worse axis.
+  double missingRows = 0;
+};
 
 class ProductPlanner {
 public:
@@ -54,9 +69,10 @@ private:
   Result<std::vector<TileShape>> getTileShapes(const Lengths &pinned) const;
   Plan fitTile(Plan plan, TileShape tile) const;
   std::vector<Plan> getVariants(const Plan &plan) const;
+  Copies getCopies(const Plan &plan, TileShape tile) const;
   double estimateClocks(const Plan &plan, TileShape tile) const;
   int64_t getStageBytes(TileShape tile) const {
-    return int64_t{tile.m + tile.n} * tile.k * operandBytes;
+    return product.count * (tile.m + tile.n) * tile.k * operandBytes;
   }
 
   const Problem &problem;
@@ -82,7 +98,7 @@ static Engine getEngine(Target target, const ProductSummary &product) {
   if (!product.isStreamed)
     return {{64, 128}, {32, 64, 128}, 32, 16384, 2048, 2048, 64};
   return {{64, 128, 256},
-          {32, 64, 96, 128, 192, 256},
+          {32, 64, 96, 128, 160, 192, 256},
           64,
           32768,
           4096,
@@ -217,6 +233,29 @@ std::vector<Plan> ProductPlanner::getVariants(const Plan &plan) const {
   return variants;
 }
 
+Copies ProductPlanner::getCopies(const Plan &plan, TileShape tile) const {
+  auto getClusterLength = [&](int axis) {
+    return axis == plan.clusterAxis ? plan.clusterSize : 1;
+  };
+  Copies copies;
+  for (int operand : {0, 1}) {
+    int64_t rows = operand == 0 ? tile.m : tile.n;
+    double share = 1.0 / getClusterLength(product.sharedAlong[operand]);
+    copies.rows += share * static_cast<double>(rows);
+    // An operand's rows lie along the axis that shares the other operand.
+    int axis = product.sharedAlong[1 - operand];
+    if (axis < 0)
+      continue;
+    const LoopSummary &loop = problem.summary.workAxes[axis];
+    int64_t extent = loop.extent.get(problem.sizes);
+    int64_t span = loop.step.get(plan.lengths) * getClusterLength(axis);
+    int64_t missing = std::min(rows, (span - extent % span) % span);
+    copies.missingRows =
+        std::max(copies.missingRows, share * static_cast<double>(missing));
+  }
+  return copies;
+}
+
 double ProductPlanner::estimateClocks(const Plan &plan, TileShape tile) const {
   double m = tile.m;
   double n = tile.n;
@@ -251,11 +290,24 @@ double ProductPlanner::estimateClocks(const Plan &plan, TileShape tile) const {
   double finish = kTileClocks + m * n / kStoredElementsPerClock;
   double memory = (leftCount * m + rightCount * n) * rowBytes *
                   static_cast<double>(allSteps) / units / kMemoryBytesPerClock;
-  double clocks = std::max(waves * (steps * step + finish), memory + finish);
+  double busy = waves * (steps * step + finish);
+  if (engine.hasRing) {
+    Copies copies = getCopies(plan, tile);
+    double edgeStep = load + copies.missingRows * kMissingRowClocks;
+    busy += kStragglerShare * steps * std::max(edgeStep - step, 0.0);
+    double power = multiply * kPowerPerMultiplyClock +
+                   copies.rows * rowBytes * kPowerPerLoadedByte;
+    busy += workers / units * steps * power;
+  }
+  double clocks = std::max(busy, memory + finish);
   if (plan.clusterSize > 1)
-    clocks = clocks * kClusterStepFactor + kClusterClocks;
+    clocks = clocks * kClusterStepFactor + kClusterClocks +
+             memory * kClusterMemoryShare;
   if (plan.splits == 1)
     return clocks;
+  // More than a wave of partial sums goes out to DRAM and comes back.
+  if (engine.hasRing && waves > 1)
+    clocks += 2 * workers * m * n * 4 / units / kMemoryBytesPerClock;
   double partialClocks = m * n * 4 / kCacheBytesPerClock + kTileClocks;
   return clocks + kLaunchClocks + waves * partialClocks +
          std::ceil(tiles / units) * plan.splits * partialClocks;
@@ -269,7 +321,7 @@ Result<Plan> ProductPlanner::choose(const Plan &pinned) const {
   for (TileShape tile : tiles) {
     Plan fitted = fitTile(pinned, tile);
     bool isTooLarge =
-        int64_t{tile.m} * tile.n > engine.mostElements ||
+        product.count * tile.m * tile.n > engine.mostElements ||
         getStageBytes(tile) * (engine.hasRing ? 3 : 1) > sharedBytes;
     for (Plan &plan : getVariants(fitted)) {
       std::pair cost(isTooLarge, estimateClocks(plan, tile));

@@ -100,6 +100,7 @@ static tilejit::ProductSummary summarizeProduct(MmaOp mma, ForTilesOp work) {
       if (stream && !dependsOn(stream->getOperands(), origin))
         sharedAlong = static_cast<int>(origin.getArgNumber());
   }
+  product.count = llvm::range_size(mma->getBlock()->getOps<MmaOp>());
   return product;
 }
 
