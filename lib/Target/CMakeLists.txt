@@ -2,6 +2,7 @@ tilejit_tablegen(tilejit_spirv_generated SPIRV/Passes.td
   Target/SPIRV/Passes.h.inc "-gen-pass-decls$<SEMICOLON>-name=TileSPIRV")
 tilejit_add_room(tilejit_spirv HOLDS_IR
   SOURCES SPIRV/ConvertToSPIRV.cpp SPIRV/Emit.cpp SPIRV/LaneOps.cpp
+    SPIRV/Workarounds.cpp
   USES tilejit_transforms MLIRArithToSPIRV MLIRControlFlowToSPIRV
        MLIRFuncToSPIRV MLIRSPIRVSerialization
        MLIRTransforms SPIRV-Tools)

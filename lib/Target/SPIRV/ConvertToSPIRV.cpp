@@ -10,6 +10,7 @@
 #include "mlir/Conversion/ControlFlowToSPIRV/ControlFlowToSPIRV.h"
 #include "mlir/Conversion/FuncToSPIRV/FuncToSPIRV.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SPIRV/IR/SPIRVDialect.h"
 #include "mlir/Dialect/SPIRV/Transforms/SPIRVConversion.h"
 
@@ -95,6 +96,7 @@ static LogicalResult convert(ModuleOp module) {
     FailureOr<LaunchShape> shape =
         LaunchShape::take(function, /*isSpirv=*/true);
     SetVector<Attribute> interface;
+    avoidNegations(function);
     if (failed(shape) ||
         failed(lowerLaneOpsToSPIRV(function, *shape, result, interface)))
       return failure();

@@ -15,6 +15,9 @@ LogicalResult lowerLaneOpsToSPIRV(func::FuncOp function, LaunchShape shape,
                                   spirv::ModuleOp module,
                                   SetVector<Attribute> &interface);
 
+/// Spells each sign flip of a float as a fused multiply-add.
+void avoidNegations(func::FuncOp function);
+
 } // namespace mlir::tile
 
 #endif // TILEJIT_TARGET_SPIRV_LANEOPS_H
