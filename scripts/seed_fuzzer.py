@@ -41,7 +41,9 @@ def main() -> None:
     texts = [*TEXTS, *list_kernels()]
     for number, data in enumerate([*map(str.encode, texts), *list_arrays()]):
         (folder / f"corpus/seed-{number}").write_bytes(data)
-    words = set(re.findall(r"[!#]?tile\.[a-z_.0-9]+|\b[a-z]\w{1,11}\b", " ".join(texts)))
+    words = set(
+        re.findall(r"[!#]?tile\.[a-z_.0-9]+|\b[a-z]\w{1,11}\b", " ".join(texts))
+    )
     (folder / "words").write_text("".join(f'"{word}"\n' for word in sorted(words)))
 
 

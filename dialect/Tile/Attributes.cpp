@@ -73,6 +73,8 @@ SharedLayoutAttr::verify(function_ref<InFlightDiagnostic()> emitError,
   return success();
 }
 
+// TableGen declares these in its own style.
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 LogicalResult PlanAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                                tilejit::Target target, int64_t subgroups,
                                int64_t subgroupSize, int64_t sharedLimit,

@@ -6,8 +6,8 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-ParseResult KernelOp::parse(OpAsmParser &parser, OperationState &state) {
-  Properties &properties = state.getOrAddProperties<Properties>();
+ParseResult KernelOp::parse(OpAsmParser &parser, OperationState &result) {
+  Properties &properties = result.getOrAddProperties<Properties>();
   SmallVector<Attribute> declarations;
   SmallVector<OpAsmParser::Argument> arguments;
   auto parseOne = [&] {
@@ -19,14 +19,14 @@ ParseResult KernelOp::parse(OpAsmParser &parser, OperationState &state) {
                                      parseOne) ||
       parser.parseArgumentList(arguments, AsmParser::Delimiter::Paren,
                                /*allowType=*/true) ||
-      parser.parseOptionalAttrDictWithKeyword(state.attributes))
+      parser.parseOptionalAttrDictWithKeyword(result.attributes))
     return failure();
   SmallVector<StringRef> names;
   for (const OpAsmParser::Argument &argument : arguments)
     names.push_back(argument.ssaName.name.drop_front());
   properties.parameters = parser.getBuilder().getArrayAttr(declarations);
   properties.names = parser.getBuilder().getStrArrayAttr(names);
-  Region &body = *state.addRegion();
+  Region &body = *result.addRegion();
   if (parser.parseRegion(body, arguments))
     return failure();
   if (body.empty())
@@ -192,17 +192,17 @@ OpFoldResult SizeOp::fold(FoldAdaptor) {
   return number ? IntegerAttr::get(getType(), number.getInt()) : Attribute();
 }
 
-ParseResult ForTilesOp::parse(OpAsmParser &parser, OperationState &state) {
-  Properties &properties = state.getOrAddProperties<Properties>();
+ParseResult ForTilesOp::parse(OpAsmParser &parser, OperationState &result) {
+  Properties &properties = result.getOrAddProperties<Properties>();
   SmallVector<OpAsmParser::Argument> origin;
   if (parser.parseArgumentList(origin, AsmParser::Delimiter::Paren) ||
       parser.parseKeyword("over") || parseLengths(parser, properties.extents) ||
       parser.parseKeyword("step") || parseLengths(parser, properties.steps) ||
-      parser.parseOptionalAttrDictWithKeyword(state.attributes))
+      parser.parseOptionalAttrDictWithKeyword(result.attributes))
     return failure();
   for (OpAsmParser::Argument &argument : origin)
     argument.type = parser.getBuilder().getIndexType();
-  return parser.parseRegion(*state.addRegion(), origin);
+  return parser.parseRegion(*result.addRegion(), origin);
 }
 
 void ForTilesOp::print(OpAsmPrinter &printer) {

@@ -111,36 +111,36 @@ static LogicalResult verifyLoop(Operation *op, TypeRange leading,
                      inits.getTypes());
 }
 
-ParseResult FoldOp::parse(OpAsmParser &parser, OperationState &state) {
+ParseResult FoldOp::parse(OpAsmParser &parser, OperationState &result) {
   SmallVector<OpAsmParser::Argument> arguments;
-  if (parseBindings(parser, state, arguments))
+  if (parseBindings(parser, result, arguments))
     return failure();
   auto iteratorCount = static_cast<int32_t>(arguments.size());
-  if (parseInits(parser, state, arguments))
+  if (parseInits(parser, result, arguments))
     return failure();
   bool hasRange = succeeded(parser.parseOptionalKeyword("steps"));
-  if ((hasRange && (parseIndex(parser, state) || parser.parseKeyword("to") ||
-                    parseIndex(parser, state))) ||
-      parseBody(parser, state, arguments))
+  if ((hasRange && (parseIndex(parser, result) || parser.parseKeyword("to") ||
+                    parseIndex(parser, result))) ||
+      parseBody(parser, result, arguments))
     return failure();
-  state.getOrAddProperties<Properties>().operandSegmentSizes = {
-      iteratorCount, static_cast<int32_t>(state.types.size()),
+  result.getOrAddProperties<Properties>().operandSegmentSizes = {
+      iteratorCount, static_cast<int32_t>(result.types.size()),
       hasRange ? 2 : 0};
 
-  Region &merge = *state.addRegion();
+  Region &merge = *result.addRegion();
   if (parser.parseOptionalKeyword("merge"))
     return success();
   SMLoc loc = parser.getCurrentLocation();
   SmallVector<OpAsmParser::Argument> parts;
   if (parser.parseArgumentList(parts, AsmParser::Delimiter::Paren))
     return failure();
-  if (parts.size() != 2 * state.types.size())
+  if (parts.size() != 2 * result.types.size())
     return parser.emitError(loc)
-           << "expected " << 2 * state.types.size()
+           << "expected " << 2 * result.types.size()
            << " names, the values of one part and then of the other, but found "
            << parts.size();
   for (auto [index, part] : llvm::enumerate(parts))
-    part.type = state.types[index % state.types.size()];
+    part.type = result.types[index % result.types.size()];
   return parser.parseRegion(merge, parts);
 }
 
@@ -171,15 +171,15 @@ LogicalResult FoldOp::verifyRegions() {
                      getResultTypes());
 }
 
-ParseResult ForOp::parse(OpAsmParser &parser, OperationState &state) {
+ParseResult ForOp::parse(OpAsmParser &parser, OperationState &result) {
   SmallVector<OpAsmParser::Argument> arguments(1);
   arguments[0].type = parser.getBuilder().getIndexType();
   return failure(parser.parseArgument(arguments[0]) || parser.parseEqual() ||
-                 parseIndex(parser, state) || parser.parseKeyword("to") ||
-                 parseIndex(parser, state) || parser.parseKeyword("step") ||
-                 parseIndex(parser, state) ||
-                 parseInits(parser, state, arguments) ||
-                 parseBody(parser, state, arguments));
+                 parseIndex(parser, result) || parser.parseKeyword("to") ||
+                 parseIndex(parser, result) || parser.parseKeyword("step") ||
+                 parseIndex(parser, result) ||
+                 parseInits(parser, result, arguments) ||
+                 parseBody(parser, result, arguments));
 }
 
 void ForOp::print(OpAsmPrinter &printer) {

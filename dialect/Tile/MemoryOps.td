@@ -100,8 +100,9 @@ def Tile_LoadOp : Tile_Op<"load", [AttrSizedOperandSegments]> {
     `tile.iterator`.
 
     Within a work tile, accesses through one view take effect in order. Two
-    views may overlap only if nothing is written there, or if each element is
-    stored from its own loaded value, as in place.
+    views may overlap only if nothing is written there, or if they are the same
+    array, as in place. Then a work tile must load each element before it stores
+    over it, and not in an earlier step of the loop that stores.
 
     `{ahead}` marks a load in a loop that may be issued steps early.
 

@@ -108,7 +108,7 @@ def Tile_FoldOp : Tile_Op<"fold", [
     then takes an equal run of steps; the results merge in the order of the
     splits, and what follows the fold runs once. Either each merged value is one
     `add`, `mul`, `min` or `max` of its two parts, or `init` is constant and
-    merging it with itself gives it back.
+    merging it in again, after itself or any result, changes nothing.
 
     `steps %first to %last` runs only those steps.
 

@@ -14,6 +14,7 @@ using llvm::StringRef;
 
 constexpr size_t kMaxBracketDepth = 100;
 constexpr size_t kMaxAliasTokens = 2000;
+constexpr size_t kMaxExpandedBytes = 16 << 20;
 constexpr size_t kMaxNumberLength = 400;
 
 static bool isNameCharacter(char character) {
@@ -55,9 +56,14 @@ public:
 
 private:
   std::string closers;
-  /// Tokens in each alias, with those that it names expanded.
-  llvm::StringMap<size_t> aliases;
-  size_t *defining = nullptr;
+  /// With the aliases that it names expanded.
+  struct Length {
+    size_t tokens = 0;
+    size_t bytes = 0;
+  };
+  llvm::StringMap<Length> aliases;
+  Length *defining = nullptr;
+  size_t expandedBytes = 0;
 };
 
 } // namespace
@@ -73,12 +79,21 @@ std::string Screen::accept(StringRef token, StringRef next) {
     return fmt::format("a number exceeds the limit of {} characters",
                        kMaxNumberLength);
 
+  Length named = aliases.lookup(token);
+  size_t bytes = token.size() + named.bytes;
+  expandedBytes += bytes;
+  if (expandedBytes > kMaxExpandedBytes)
+    return fmt::format("aliases expand the source beyond the limit of {} bytes",
+                       kMaxExpandedBytes);
+  bool startsOperation = token.starts_with('@') || token == "module" ||
+                         (token.starts_with('"') && next == "(");
   if (closers.empty() && next == "=")
     defining = &aliases[token];
-  else if (closers.empty() && (token.starts_with('@') || token == "module"))
+  else if (closers.empty() && startsOperation)
     defining = nullptr;
-  else if (defining &&
-           (*defining += 1 + aliases.lookup(token)) > kMaxAliasTokens)
+  else if (defining)
+    *defining = {defining->tokens + 1 + named.tokens, defining->bytes + bytes};
+  if (defining && defining->tokens > kMaxAliasTokens)
     return fmt::format("an alias expands beyond the limit of {} tokens",
                        kMaxAliasTokens);
 

@@ -11,7 +11,7 @@ inline constexpr size_t kMaxSourceBytes = 1 << 20;
 
 /// The text for MLIR's parser: without a byte-order mark, and known not to
 /// exhaust its stack or memory. An error starts with `fileName:line:`.
-Result<std::string_view> screenSource(std::string_view text,
+Result<std::string_view> screenSource(std::string_view whole,
                                       std::string_view fileName);
 
 } // namespace tilejit::jit

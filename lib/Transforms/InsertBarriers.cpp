@@ -43,13 +43,14 @@ struct ViewAccess {
   bool operator==(const ViewAccess &) const = default;
 
   bool conflictsWith(const ViewAccess &earlier) const {
-    // In place, through two views: a replica may still be reading.
-    if (view != earlier.view)
-      return isWrite && !earlier.isWrite && earlier.hasReplicas &&
-             getDims(type) == getDims(earlier.type) &&
-             getElementType(type) == getElementType(earlier.type);
     bool isSameThread = !origin.empty() && origin == earlier.origin &&
                         type == earlier.type && !hasReplicas;
+    // In place, two views are one array, and another thread may still read it.
+    if (view != earlier.view)
+      return isWrite && !earlier.isWrite && !isSameThread &&
+             cast<ViewType>(view.getType()).getRank() ==
+                 cast<ViewType>(earlier.view.getType()).getRank() &&
+             getElementType(type) == getElementType(earlier.type);
     return (isWrite || earlier.isWrite) && !isSameThread;
   }
 };

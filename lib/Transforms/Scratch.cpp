@@ -58,13 +58,16 @@ int64_t tile::getSharedBytes(Operation *op) {
         return parts * product(getShape(reduce.getType())) *
                getByteWidth(getComputeType(getElementType(reduce.getType())));
       })
-      // One replica does the atomic, and tells the others what it found.
-      .Case([](AtomicOp atomic) -> int64_t {
-        if (atomic.use_empty() ||
-            getDistribution(atomic, getPlan(atomic)).getReplicaCount() == 1)
+      // Atomics may change an element between two replicas' reads, so one reads
+      // and tells the others what it found.
+      .Case<AtomicOp, LoadOp, GatherOp>([](auto access) -> int64_t {
+        if (access.use_empty() ||
+            llvm::none_of(access.getView().getUsers(),
+                          llvm::IsaPred<AtomicOp>) ||
+            getDistribution(access, getPlan(access)).getReplicaCount() == 1)
           return 0;
-        return product(getShape(atomic.getType())) *
-               getByteWidth(getElementType(atomic.getType()));
+        return product(getShape(access.getType())) *
+               getByteWidth(getElementType(access.getType()));
       })
       .Default(int64_t{0});
 }

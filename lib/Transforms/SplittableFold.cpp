@@ -1,7 +1,9 @@
 // Each split starts from some value, and the merge then takes in `init` once.
 // That is right if the start changes nothing: either it is the identity of the
-// merge, or it is `init` itself and taking that in twice is the same as once.
+// merge, or it is `init` itself, and a result that has taken that in once is
+// not changed by taking it in again.
 
+#include "Plan/Signature.h"
 #include "Support/Errors.h"
 #include "Tile/Scalar.h"
 #include "Transforms/KernelQueries.h"
@@ -15,28 +17,34 @@
 using namespace mlir;
 using namespace mlir::tile;
 
+using Elements = SmallVector<TypedAttr>;
+
+static Scalar getScalar(double value, Type type) {
+  return convertScalar({.real = value}, Float64Type::get(type.getContext()),
+                       type);
+}
+
 static std::optional<Scalar> getIdentity(Arithmetic kind, Type type) {
-  auto convert = [&](double value) {
-    return convertScalar({.real = value}, Float64Type::get(type.getContext()),
-                         type);
-  };
+  auto convert = [&](double value) { return getScalar(value, type); };
+  // A minimum or maximum passes over a NaN, and keeps an infinity.
+  bool isFloat = isa<FloatType>(type);
   switch (kind) {
   case Arithmetic::Add:
     return convert(0);
   case Arithmetic::Mul:
     return convert(1);
   case Arithmetic::Min:
-    return convert(INFINITY);
+    return convert(isFloat ? NAN : INFINITY);
   case Arithmetic::Max:
-    return convert(-INFINITY);
+    return convert(isFloat ? NAN : -INFINITY);
   default:
     return std::nullopt;
   }
 }
 
-static SmallVector<TypedAttr> findIdentities(FoldOp fold) {
+static Elements findIdentities(FoldOp fold) {
   Block &merge = fold.getMerge().front();
-  SmallVector<TypedAttr> identities;
+  Elements identities;
   for (auto [index, merged] : llvm::enumerate(merge.back().getOperands())) {
     auto op = merged.getDefiningOp<ElementwiseOpInterface>();
     std::array<Value, 2> parts{merge.getArgument(index),
@@ -53,28 +61,32 @@ static SmallVector<TypedAttr> findIdentities(FoldOp fold) {
   return identities;
 }
 
-/// Runs the merge on tiles whose elements are all alike.
-static SmallVector<TypedAttr> findIdempotentInits(FoldOp fold) {
+/// The value of all its elements, or null.
+static TypedAttr getUniformElement(Value value) {
+  if (auto splat = value.getDefiningOp<SplatOp>())
+    value = splat.getValue();
+  TypedAttr element;
+  matchPattern(value, m_Constant(&element));
+  return element;
+}
+
+/// Runs the merge on tiles whose elements are all alike. Empty if it cannot.
+static Elements evaluateMerge(FoldOp fold, ArrayRef<TypedAttr> first,
+                              ArrayRef<TypedAttr> second) {
   DenseMap<Value, TypedAttr> known;
-  auto lookup = [&](Value value) {
-    TypedAttr element = known.lookup(value);
-    if (auto splat = value.getDefiningOp<SplatOp>(); splat && !element)
-      value = splat.getValue();
-    if (!element)
-      matchPattern(value, m_Constant(&element));
-    return element;
-  };
-  SmallVector<TypedAttr> inits = llvm::map_to_vector(fold.getInits(), lookup);
   Block &merge = fold.getMerge().front();
-  for (BlockArgument part : merge.getArguments())
-    known[part] = inits[part.getArgNumber() % inits.size()];
+  for (auto [part, element] : llvm::zip(
+           merge.getArguments(), llvm::concat<const TypedAttr>(first, second)))
+    known[part] = element;
 
   for (Operation &op : merge) {
-    auto operands = llvm::map_to_vector(op.getOperands(), lookup);
+    Elements operands;
+    for (Value operand : op.getOperands())
+      operands.push_back(known.lookup_or(operand, getUniformElement(operand)));
     if (llvm::is_contained(operands, TypedAttr()))
       break;
-    if (isa<YieldOp>(op) && operands == inits)
-      return inits;
+    if (isa<YieldOp>(op))
+      return operands;
     if (isa<SplatOp, RearrangeOpInterface>(op))
       known[op.getResult(0)] = operands[0];
     else if (auto arithmetic = dyn_cast<ElementwiseOpInterface>(op))
@@ -83,6 +95,24 @@ static SmallVector<TypedAttr> findIdempotentInits(FoldOp fold) {
               .toAttribute(getElementType(op.getResult(0).getType()));
   }
   return {};
+}
+
+static Elements findNeutralInits(FoldOp fold) {
+  Elements inits = llvm::map_to_vector(fold.getInits(), getUniformElement);
+  if (evaluateMerge(fold, inits, inits) != inits)
+    return {};
+  // Samples prove nothing, but they catch a merge that prefers its second part.
+  // Powers of two keep the arithmetic exact.
+  for (double sample : {1.0, 2.0, 64.0}) {
+    Elements part;
+    for (TypedAttr init : inits)
+      part.push_back(
+          getScalar(sample, init.getType()).toAttribute(init.getType()));
+    Elements once = evaluateMerge(fold, inits, part);
+    if (evaluateMerge(fold, once, inits) != once)
+      return {};
+  }
+  return inits;
 }
 
 tilejit::Result<SplittableFold> tile::findSplittableFold(KernelOp kernel) {
@@ -96,13 +126,19 @@ tilejit::Result<SplittableFold> tile::findSplittableFold(KernelOp kernel) {
     if (writes)
       return tilejit::invalidArgument(
           "it writes to a view before a tile.fold with a merge has ended");
-    SmallVector<TypedAttr> starts = findIdentities(fold);
+    if (kernel.getBody().getNumArguments() + fold.getNumResults() >
+            tilejit::kMaxParameters ||
+        kernel.getParameters().size() >= tilejit::kMaxSizes)
+      return tilejit::invalidArgument(
+          "it has no arguments or parameters to spare for partial results");
+    Elements starts = findIdentities(fold);
     if (starts.empty())
-      starts = findIdempotentInits(fold);
+      starts = findNeutralInits(fold);
     if (starts.empty())
       return tilejit::invalidArgument(
           "its merge is not a plain add, mul, min or max, and its init is not "
-          "a constant that merges with itself to give itself");
+          "a constant that merges with itself to give itself, and changes no "
+          "result when it is merged in again");
     return SplittableFold{fold, starts};
   }
   return tilejit::invalidArgument(

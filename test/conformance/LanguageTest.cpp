@@ -201,7 +201,7 @@ TEST_P(KernelTest, AUsersReductionOfTwoValuesSplits) {
 TEST_P(DeviceTest, RefusesAKernelBeyondTheDeviceWithBothFigures) {
   HostArray in(DataType::F32, {4, 4});
   HostArray out = in;
-  auto run = [&](std::string_view body, PlanOptions options) {
+  auto run = [&](std::string_view body, const PlanOptions &options) {
     return runKernel(getDevice(), once("?x?xf32", "?x?xf32", body), {&in, &out},
                      options);
   };
@@ -243,4 +243,185 @@ TEST(InterpreterTest, ReportsAnUncheckedAccessOutsideItsView) {
                               {&in, &out}),
                     ErrorCode::InvalidKernel,
                     {"kernel.mlir:7:", "load", "[0, 10] of 'in'", "[3, 10]"}));
+}
+
+TEST_P(KernelTest, SignFlipsSurviveABarrier) {
+  HostArray in = count(DataType::F32, {256});
+  for (std::string_view flip : {"neg %x", "mul %x, %minus", "mul %minus, %x",
+                                "div %x, %minus", "sub %zero, %x"}) {
+    std::string body = fmt::format(R"(
+    %x = tile.load %in[%c0] : !In -> !tile.tile<256xf32>
+    %minus = tile.constant -1 : !tile.tile<256xf32>
+    %zero = tile.constant -0.0 : !tile.tile<256xf32>
+    %flipped = tile.{} : !tile.tile<256xf32>
+    %most = tile.reduce max %x along 0 : !tile.tile<256xf32> to f32
+    tile.store %most, %out[%c0] : f32, !Out
+    tile.store %flipped, %out[%c0] : !tile.tile<256xf32>, !Out)",
+                                   flip);
+    HostArray out(DataType::F32, {256});
+    ASSERT_TRUE(succeeds(runKernel(getDevice(), once("?xf32", "?xf32", body),
+                                   {&in, &out}, {.subgroups = 8})));
+    for (int64_t index = 0; index < 256; ++index)
+      ASSERT_EQ(out.get(index), -in.get(index)) << flip;
+  }
+}
+
+TEST_P(KernelTest, InPlaceAScalarIsReadBeforeItIsOverwritten) {
+  HostArray data = count(DataType::F32, {1024});
+  KernelSource source = once("?xf32", "?xf32", R"(
+    %first = tile.load %in[%c0] : !In -> f32
+    %x = tile.load %in[%c0] : !In -> !tile.tile<1024xf32>
+    %all = tile.splat %first : !tile.tile<1024xf32>
+    %y = tile.sub %x, %all : !tile.tile<1024xf32>
+    tile.store %y, %out[%c0] : !tile.tile<1024xf32>, !Out)");
+  ASSERT_TRUE(succeeds(runKernel(getDevice(), source, {&data, &data})));
+  for (int64_t index = 0; index < data.size(); ++index)
+    ASSERT_EQ(data.get(index), index);
+}
+
+TEST_P(KernelTest, InPlaceALoadStaysBeforeTheStoreOverIt) {
+  HostArray data = count(DataType::F32, {2047});
+  HostArray copy(DataType::F32, {2047});
+  KernelSource source = once("?xf32", "?xf32", R"(
+    %x = tile.load %in[%c0] : !In -> !tile.tile<2048xf32>
+    %most = tile.reduce max %x along 0 : !tile.tile<2048xf32> to f32
+    %all = tile.splat %most : !tile.tile<2048xf32>
+    %old = tile.load %in[%c0] : !In -> !tile.tile<2048xf32>
+    %y = tile.sub %x, %all : !tile.tile<2048xf32>
+    tile.store %y, %out[%c0] : !tile.tile<2048xf32>, !Out
+    tile.store %old, %copy[%c0] : !tile.tile<2048xf32>, !Out)",
+                             ", %copy: !Out");
+  ASSERT_TRUE(succeeds(
+      runKernel(getDevice(), source, {&data, &data, &copy}, {.subgroups = 1})));
+  EXPECT_EQ(copy.getAll(), count(DataType::F32, {2047}).getAll());
+}
+
+TEST_P(KernelTest, AMergeThatPrefersItsSecondPartIsNotSplit) {
+  KernelSource source = once("?xf32", "1xf32", R"(
+    %zero = tile.constant 0 : f32
+    %default = tile.constant 5 : f32
+    %it = tile.iterator %in[%c0] along 0 : !In -> !tile.iterator<1xf32>
+    %last = tile.fold (%at = %it : !tile.iterator<1xf32>) init (%seen = %default : f32) {
+      %window = tile.load_window %at : !tile.tile<1xf32>
+      %x = tile.reduce add %window along 0 : !tile.tile<1xf32> to f32
+      %set = tile.compare ne %x, %zero : f32
+      %next = tile.select %set, %x, %seen : f32
+      tile.yield %next : f32
+    } merge (%p, %q) {
+      %set = tile.compare ne %q, %zero : f32
+      %next = tile.select %set, %q, %p : f32
+      tile.yield %next : f32
+    }
+    tile.store %last, %out[%c0] : f32, !Out)");
+  HostArray in(DataType::F32, {8192});
+  for (int64_t index = 0; index < in.size(); ++index)
+    in.set(index, index == 3 ? 7 : 0);
+  HostArray out(DataType::F32, {1});
+  ASSERT_TRUE(succeeds(runKernel(getDevice(), source, {&in, &out})));
+  EXPECT_EQ(out.get(0), 7);
+}
+
+TEST_P(KernelTest, ThreadsAgreeOnAValueThatAtomicsChange) {
+  KernelSource source{R"(
+    tile.kernel @agree(%counter: !tile.view<1xi32>, %out: !tile.view<?x256xi32>) {
+      tile.for_tiles (%row) over [500] step [1] {
+        %c0 = tile.constant 0 : index
+        %one = tile.constant 1 : i32
+        %seen = tile.load %counter[%c0] : !tile.view<1xi32> -> i32
+        %all = tile.splat %seen : !tile.tile<256xi32>
+        tile.store %all, %out[%row, %c0] : !tile.tile<256xi32>, !tile.view<?x256xi32>
+        %old = tile.atomic add %one, %counter[%c0 : index] : i32, !tile.view<1xi32>
+      }
+    })"};
+  HostArray counter = count(DataType::I32, {1});
+  HostArray out(DataType::I32, {500, 256});
+  ASSERT_TRUE(succeeds(
+      runKernel(getDevice(), source, {&counter, &out}, {.subgroups = 8})));
+  EXPECT_EQ(counter.get(0), 501);
+  for (int64_t index = 0; index < out.size(); ++index)
+    ASSERT_EQ(out.get(index), out.get(index / 256 * 256)) << index;
+}
+
+TEST_P(KernelTest, ASplitMaximumOfNothingButNaNIsNaN) {
+  KernelSource source = once("?xf32", "1xf32", R"(
+    %nan = tile.constant nan : f32
+    %it = tile.iterator %in[%c0] along 0 : !In -> !tile.iterator<1xf32>
+    %most = tile.fold (%at = %it : !tile.iterator<1xf32>) init (%seen = %nan : f32) {
+      %window = tile.load_window %at : !tile.tile<1xf32>
+      %x = tile.reduce max %window along 0 : !tile.tile<1xf32> to f32
+      %next = tile.max %x, %seen : f32
+      tile.yield %next : f32
+    } merge (%p, %q) {
+      %next = tile.max %p, %q : f32
+      tile.yield %next : f32
+    }
+    tile.store %most, %out[%c0] : f32, !Out)");
+  HostArray in(DataType::F32, {8});
+  for (int64_t index = 0; index < in.size(); ++index)
+    in.set(index, NAN);
+  HostArray out = count(DataType::F32, {1});
+  ASSERT_TRUE(
+      succeeds(runKernel(getDevice(), source, {&in, &out}, {.splits = 2})));
+  EXPECT_TRUE(std::isnan(out.get(0)));
+}
+
+TEST_P(DeviceTest, AGroupOfRowsMayExceed32Bits) {
+  KernelSource source{R"(
+    tile.kernel @last(%out: !tile.view<1xi32>) {
+      tile.for_tiles (%i, %j) over [1, 4194305] step [1, 1] {
+        %last = tile.constant 4194304 : index
+        %is = tile.compare eq %j, %last : index
+        scf.if %is {
+          %value = tile.convert %j : index to i32
+          tile.store %value, %out[%i] : i32, !tile.view<1xi32>
+        }
+      }
+    })"};
+  HostArray out = count(DataType::I32, {1});
+  ASSERT_TRUE(
+      succeeds(runKernel(getDevice(), source, {&out}, {.groupRows = 1024})));
+  EXPECT_EQ(out.get(0), 4194304);
+}
+
+TEST_P(DeviceTest, OneLoopHoldsMoreProductsThanThereAreTensorMaps) {
+  constexpr int kProducts = 5;
+  std::string declarations;
+  std::string iterators;
+  std::string products;
+  for (int index = 0; index < kProducts; ++index) {
+    declarations += fmt::format(R"(
+      %row{0} = tile.constant {1} : index
+      %a{0} = tile.iterator %in[%row{0}, %c0] along 1 : !In -> !tile.iterator<64x32xf16>
+      %b{0} = tile.iterator %ones[%c0, %row{0}] along 0 : !In -> !tile.iterator<32x64xf16>)",
+                                index, 64 * index);
+    iterators += fmt::format("{1}%i{0} = %a{0} : !tile.iterator<64x32xf16>, "
+                             "%j{0} = %b{0} : !tile.iterator<32x64xf16>",
+                             index, index == 0 ? "" : ", ");
+    products += fmt::format(R"(
+      %x{0} = tile.load_window %i{0} : !tile.tile<64x32xf16>
+      %y{0} = tile.load_window %j{0} : !tile.tile<32x64xf16>
+      %sum{1} = tile.mma %x{0}, %y{0}, %sum{0} : !tile.tile<64x32xf16>, !tile.tile<32x64xf16>, !tile.tile<64x64xf32>)",
+                            index, index + 1);
+  }
+  std::string body = fmt::format(R"({}
+    %zero = tile.constant 0 : !tile.tile<64x64xf32>
+    %sum = tile.fold ({}) init (%sum0 = %zero : !tile.tile<64x64xf32>) {{ {}
+      tile.yield %sum{} : !tile.tile<64x64xf32>
+    }}
+    tile.store %sum, %out[%c0, %c0] : !tile.tile<64x64xf32>, !Out)",
+                                 declarations, iterators, products, kProducts);
+  HostArray in(DataType::F16, {64 * kProducts, 96});
+  HostArray ones(DataType::F16, {96, 64 * kProducts});
+  Numbers expected(64);
+  for (int64_t index = 0; index < in.size(); ++index) {
+    in.set(index, static_cast<double>(index % 11));
+    ones.set(index, 1);
+    expected[index / 96 % 64] += in.get(index);
+  }
+  HostArray out(DataType::F32, {64, 64});
+  ASSERT_TRUE(succeeds(
+      runKernel(getDevice(), once("?x?xf16", "?x?xf32", body, ", %ones: !In"),
+                {&in, &out, &ones})));
+  for (int64_t index = 0; index < out.size(); ++index)
+    ASSERT_EQ(out.get(index), expected[index / 64]) << index;
 }

@@ -4,10 +4,10 @@
 //    An iterator's origin never depends on the loop's body, so nothing is
 //    peeled.
 // 4. In the consumers, wait for a slot where the loads were, and release it
-// when
-//    the products that read it are done.
+//    when the products that read it are done.
 // 5. Send the result out by TMA too, so that it drains during the next tile.
 
+#include "Artifact/Artifact.h"
 #include "Plan/Plan.h"
 #include "Target/PTX/Fragments.h"
 #include "Target/PTX/PTX.h"
@@ -159,7 +159,11 @@ static SmallVector<Stream> findStreams(scf::ForOp loop) {
                        [&](Stream &known) { return known.operand == operand; }))
         continue;
       Stream stream{operand};
-      if (StringRef reason = findStream(loop, stream); !reason.empty())
+      // The store takes a tensor map too.
+      StringRef reason = streams.size() + 1 < tilejit::kMaxTensorMaps
+                             ? findStream(loop, stream)
+                             : "no tensor map is left";
+      if (!reason.empty())
         emitRemark(operand.getLoc()) << "no TMA for this operand: " << reason;
       else
         streams.push_back(stream);

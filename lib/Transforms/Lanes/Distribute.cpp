@@ -121,7 +121,7 @@ LogicalResult Distributor::lowerBlock(Block &block) {
 }
 
 LogicalResult Distributor::lower(Operation *op) {
-  auto define = [&](Registers list) {
+  auto define = [&](const Registers &list) {
     setAll(op->getResults(), list);
     return success();
   };

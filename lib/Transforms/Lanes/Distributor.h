@@ -60,6 +60,7 @@ private:
   std::pair<Value, Value> locate(Value view, ValueRange coordinates);
   std::pair<Value, Value> locate(Value view, ValueRange coordinates,
                                  size_t reg);
+  void setFromMemory(Value result, Registers read);
   void lower(LoadOp op);
   void lower(StoreOp op);
   void lower(GatherOp op);

@@ -19,6 +19,7 @@ void tile::interleaveLoads(Block &block) {
   SmallVector<Operation *> tail;
   SmallVector<Operation *> stores;
   DenseSet<Value> read;
+  DenseSet<Value> written;
   size_t loadCount = 0;
   for (Operation &op : llvm::reverse(block)) {
     auto load = dyn_cast<LaneLoadOp>(op);
@@ -27,6 +28,7 @@ void tile::interleaveLoads(Block &block) {
       read.insert(load.getBase());
       ++loadCount;
     } else if (store && isGlobal(store.getBase())) {
+      written.insert(store.getBase());
       stores.push_back(store);
     } else if (op.getNumRegions() != 0 || !isMemoryEffectFree(&op)) {
       break;
@@ -36,12 +38,9 @@ void tile::interleaveLoads(Block &block) {
   // With no exchange before them, the loads are the kernel's main stream.
   bool followsExchange =
       llvm::any_of(block, llvm::IsaPred<BarrierOp, ShuffleOp>);
-  if (!followsExchange || loadCount < kManyLoads ||
-      llvm::any_of(
-          stores,
-          [&](Operation *store) {
-            return read.contains(cast<LaneStoreOp>(store).getBase());
-          }))
+  // In place, a load for a second view must not pass the stores to the first.
+  if (!followsExchange || loadCount < kManyLoads || written.size() != 1 ||
+      read.contains(*written.begin()))
     return;
 
   // Each operation joins the strip of the first store that needs it.

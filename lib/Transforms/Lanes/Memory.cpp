@@ -108,6 +108,18 @@ Value Distributor::getFill(Value fill, Value result) {
               : b.scalar(b.getZeroAttr(getElementType(result.getType())));
 }
 
+/// Where the access has scratch space, all replicas get what the first read.
+void Distributor::setFromMemory(Value result, Registers read) {
+  Operation *op = result.getDefiningOp();
+  if (op->hasAttr(kOffsetAttrName)) {
+    const Distribution &layout = getLayout(result);
+    Indices strides = tilejit::getPlaceValues(layout.getShape());
+    writeScratch(op, layout, read, strides, b.i32(0), b.isFirstReplica(layout));
+    read = readScratch(op, layout, read.front().getType(), {0, strides});
+  }
+  set(result, read);
+}
+
 void Distributor::lower(LoadOp op) {
   Window window(*this, op.getView(), op.getOrigin(), op, !op.getUnchecked());
   Value fill = getFill(op.getFill(), op);
@@ -120,7 +132,7 @@ void Distributor::lower(LoadOp op) {
     for (auto [reg, value] : llvm::zip(run, load.getValues()))
       results[reg] = value;
   }
-  set(op, results);
+  setFromMemory(op, results);
 }
 
 void Distributor::lower(StoreOp op) {
@@ -197,7 +209,7 @@ void Distributor::lower(GatherOp op) {
                                 offset, mask, fill)
                  .getResult(0);
   }
-  set(op, results);
+  setFromMemory(op, results);
 }
 
 void Distributor::lower(ScatterOp op) {
@@ -210,8 +222,7 @@ void Distributor::lower(ScatterOp op) {
 }
 
 void Distributor::lower(AtomicOp op) {
-  const Distribution &layout = getLayout(op);
-  Value isFirst = b.isFirstReplica(layout);
+  Value isFirst = b.isFirstReplica(getLayout(op));
   Value zero = getFill({}, op);
   Registers results = get(op.getValue());
   for (auto [reg, value] : llvm::enumerate(results)) {
@@ -221,10 +232,5 @@ void Distributor::lower(AtomicOp op) {
                                   views[op.getView()].pointer, offset);
     });
   }
-  if (op->hasAttr(kOffsetAttrName)) {
-    Indices strides = tilejit::getPlaceValues(layout.getShape());
-    writeScratch(op, layout, results, strides, b.i32(0), isFirst);
-    results = readScratch(op, layout, zero.getType(), {0, strides});
-  }
-  set(op, results);
+  setFromMemory(op, results);
 }

@@ -25,9 +25,12 @@ static Value multiplyAll(LaneBuilder &b, ValueRange factors) {
 static SmallVector<Value> findTile(LaneBuilder &b, Value number,
                                    ValueRange counts, int64_t groupRows) {
   SmallVector<Value> tile(counts.size());
-  Value groupSize = b.mul(multiplyAll(b, counts.drop_front()), groupRows);
   if (counts.size() == 1)
     return {number};
+  // A group of no more rows than there are has a size that fits 32 bits.
+  Value groupSize = multiplyAll(b, counts.drop_front());
+  if (groupRows > 1)
+    groupSize = b.mul(groupSize, b.min(counts[0], groupRows));
   tile[0] = b.mul(b.div(number, groupSize), groupRows);
   number = b.rem(number, groupSize);
   if (groupRows > 1) {

@@ -1,7 +1,7 @@
 """Makes .npy operands, and checks a product of them.
 
-    matrices.py make OUT ROWSxCOLUMNS TYPE
-    matrices.py check A B C TYPE [--trans-a] [--trans-b]
+matrices.py make OUT ROWSxCOLUMNS TYPE
+matrices.py check A B C TYPE [--trans-a] [--trans-b]
 """
 
 import sys

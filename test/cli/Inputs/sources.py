@@ -41,6 +41,7 @@ SOURCES = {
     "brackets": "\n#deep = " + "[" * 100_000,
     "aliases": "#a0 = [1]\n"
     + "".join(f"#a{n + 1} = [#a{n}, #a{n}]\n" for n in range(60)),
+    "wide-alias": f'#wide = "{"x" * 20_000}"\n#many = [{"#wide, " * 900}1]',
     "long-number": "#long = " + "9" * 401,
     "dense": "#many = dense<0> : tensor<1000000000000xi8>",
     "nested": nest(62),
