@@ -79,6 +79,8 @@ struct KernelSummary {
   int64_t threadMultiple = 1;
   /// The width of the narrowest element that the kernel loads.
   int64_t elementBytes = 4;
+  /// The most tiles of one type that a work tile loads from one view.
+  int64_t windowCount = 1;
   /// The most elements that one access to any of the views moves.
   int64_t getLineSize() const {
     int64_t widest = 1;

@@ -57,8 +57,12 @@ static void growTiles(const Problem &problem, Lengths &lengths,
 
 /// The count that divides a tile evenly, and comes nearest to four 16-byte
 /// loads for each thread.
-static int64_t countSubgroups(const Problem &problem, int64_t elements,
+static int64_t countSubgroups(const Problem &problem, const Lengths &lengths,
                               int64_t elementBytes) {
+  int64_t elements = getLargestTile(problem.summary, lengths);
+  // Among many rows, a subgroup that takes whole ones needs no exchange.
+  constexpr int64_t kManyRows = 8;
+  int64_t rows = problem.summary.workAxes.front().step.get(lengths);
   // Narrow accesses to short rows take more instructions for each byte.
   bool isNarrow = problem.summary.getLineSize() == 1 &&
                   elements * elementBytes <= kTileBytes;
@@ -76,6 +80,7 @@ static int64_t countSubgroups(const Problem &problem, int64_t elements,
   int64_t best = 1;
   for (int64_t count = 2; count <= most; ++count)
     if (elements / round % count == 0 &&
+        (rows < kManyRows || rows % count == 0) &&
         (count <= kMostSubgroupsInOnePiece || count % kSubgroupsInPiece == 0) &&
         getMiss(count) < getMiss(best))
       best = count;
@@ -112,12 +117,16 @@ static int chooseLookahead(const Problem &problem, const Plan &plan,
 Plan tilejit::planMemoryBound(const Problem &problem, Plan plan,
                               int64_t tileBytes) {
   const PlanOptions &options = problem.options;
-  int64_t elementBytes = std::max<int64_t>(problem.summary.elementBytes, 2);
+  // A kernel that loads several windows holds them all at once.
+  int64_t elementBytes =
+      std::max<int64_t>(problem.summary.elementBytes *
+                            std::min<int64_t>(problem.summary.windowCount, 2),
+                        2);
   growTiles(problem, plan.lengths, tileBytes / elementBytes);
 
   int64_t elements = getLargestTile(problem.summary, plan.lengths);
   plan.subgroups =
-      problem.getSubgroups(countSubgroups(problem, elements, elementBytes));
+      problem.getSubgroups(countSubgroups(problem, plan.lengths, elementBytes));
 
   // Split until every compute unit has a few workgroups, but leave each split
   // enough steps to pay for its partial result.

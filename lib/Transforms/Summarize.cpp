@@ -158,6 +158,11 @@ tilejit::KernelSummary tile::summarize(KernelOp kernel) {
         narrowest = narrowest == 0 ? width : std::min(narrowest, width);
     }
   });
+  DenseMap<std::pair<Value, Type>, int64_t> windows;
+  for (LoadOp load : work.getOps<LoadOp>())
+    if (isa<TileType>(load.getType()))
+      summary.windowCount = std::max(
+          summary.windowCount, ++windows[{load.getView(), load.getType()}]);
   if (narrowest != 0)
     summary.elementBytes = narrowest;
   return summary;
