@@ -1,9 +1,8 @@
 find_package(GTest REQUIRED)
-foreach(suite unit level-zero conformance fuzz)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${suite}/CMakeLists.txt)
-    add_subdirectory(${suite})
-  endif()
-endforeach()
+add_subdirectory(unit)
+add_subdirectory(level-zero)
+add_subdirectory(conformance)
+add_subdirectory(fuzz)
 
 add_test(NAME lit COMMAND /usr/lib/llvm-22/bin/lit --succinct --verbose
                           -Dbuild=${PROJECT_BINARY_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
