@@ -31,6 +31,30 @@ def functions(callees: list[list[int]]) -> str:
     return text
 
 
+def long_sum(argument_count: int) -> str:
+    """A kernel that is worth splitting."""
+    scalars = "".join(f", %s{n}: f32" for n in range(argument_count - 1))
+    return f"""!X = !tile.view<100000xf32>
+!I = !tile.iterator<1xf32>
+!T = !tile.tile<1xf32>
+tile.kernel @sum(%x: !X{scalars}) {{
+  tile.for_tiles (%i) over [1] step [1] {{
+    %zero = tile.constant 0 : !T
+    %it = tile.iterator %x[%i] along 0 : !X -> !I
+    %sum = tile.fold (%at = %it : !I) init (%acc = %zero : !T) {{
+      %term = tile.load_window %at : !T
+      %next = tile.add %acc, %term : !T
+      tile.yield %next : !T
+    }} merge (%p, %q) {{
+      %both = tile.add %p, %q : !T
+      tile.yield %both : !T
+    }}
+    tile.store %sum, %x[%i] : !T, !X
+  }}
+}}
+"""
+
+
 SOURCES = {
     "clean": kernel(),
     "crlf": kernel().replace("\n", "\r\n"),
@@ -41,7 +65,7 @@ SOURCES = {
     "brackets": "\n#deep = " + "[" * 100_000,
     "aliases": "#a0 = [1]\n"
     + "".join(f"#a{n + 1} = [#a{n}, #a{n}]\n" for n in range(60)),
-    "wide-alias": f'#wide = "{"x" * 20_000}"\n#many = [{"#wide, " * 900}1]',
+    "wide-alias": f'#wide = "{"x" * 40_000}"\n#many = [{"#wide, " * 500}1]',
     "long-number": "#long = " + "9" * 401,
     "dense": "#many = dense<0> : tensor<1000000000000xi8>",
     "nested": nest(62),
@@ -52,6 +76,8 @@ SOURCES = {
     "many-strides": "tile.kernel @strides("
     + ", ".join(f"%x{n}: !tile.view<2x2x2x2x2x2xf32>" for n in range(32))
     + ") { tile.for_tiles (%i) over [1] step [1] {} }",
+    "spare-argument": long_sum(31),
+    "no-spare-argument": long_sum(32),
     "empty": "",
     "two": kernel() + kernel(name="again"),
 }
