@@ -8,6 +8,9 @@ namespace tilejit::cpu_driver {
 namespace {
 
 Result<SharedLibrary> openRuntime() {
+  // This tuning pass of the runtime's compiler (2026.2) aborts the process on
+  // some modules. The runtime takes such options only from its environment.
+  setenv("CL_CONFIG_LLVM_OPTIONS", "-x86-disable-avoid-SFB", /*overwrite=*/0);
   if (const char *chosen = std::getenv("TILEJIT_OPENCL_RUNTIME"))
     return SharedLibrary::open(chosen);
   if (auto own = SharedLibrary::open(TILEJIT_OPENCL_FOLDER "/libintelocl.so"))
