@@ -7,7 +7,7 @@ scripts=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 deps=$(dirname "$scripts")/.deps
 
 packages=(
-  ca-certificates ccache cmake make ninja-build python3-venv
+  ca-certificates ccache cmake git make ninja-build python3-venv
   clang-22 clang-format-22 clang-tidy-22 libclang-rt-22-dev lld-22
   libmlir-22-dev llvm-22-dev llvm-22-tools mlir-22-tools libzstd-dev zlib1g-dev
   libcli11-dev libfmt-dev libgmock-dev libgtest-dev
