@@ -158,12 +158,16 @@ def Tile_PlanAttr : Tile_Attr<"Plan", "plan"> {
     DefaultValuedParameter<"int64_t", "0">:$least_split,
     DefaultValuedParameter<"int64_t", "0">:$long_split,
     DefaultValuedParameter<"int64_t", "0">:$head_start,
-    DefaultValuedParameter<"int64_t", "0">:$realign);
+    DefaultValuedParameter<"int64_t", "0">:$realign,
+    DefaultValuedParameter<"int64_t", "0">:$relay,
+    DefaultValuedParameter<"int64_t", "0">:$pool,
+    DefaultValuedParameter<"int64_t", "0">:$least_rows);
   let assemblyFormat = [{
     `<` custom<Target>($target) `,`
     struct($subgroups, $subgroup_size, $shared_limit, $splits, $stages,
            $cluster, $cluster_axis, $group_rows, $lookahead, $spread,
-           $least_split, $long_split, $head_start, $realign) `>`
+           $least_split, $long_split, $head_start, $realign, $relay, $pool,
+           $least_rows) `>`
   }];
   let genVerifyDecl = 1;
   let extraClassDeclaration = [{
@@ -171,6 +175,8 @@ def Tile_PlanAttr : Tile_Attr<"Plan", "plan"> {
       return {getSubgroups(), getSubgroupSize()};
     }
     int64_t getThreadCount() const { return getWorkgroup().getThreadCount(); }
+    /// The workgroups that merge their splits among themselves.
+    int64_t getPoolSize() const { return getPool() != 0 ? getSplits() : 1; }
     /// For a kernel that serves this plan's, and has no pipeline of its own.
     PlanAttr getPlain(int64_t subgroups, int64_t splits) const;
   }];

@@ -186,6 +186,16 @@ LogicalResult KernelOp::verifyRegions() {
   return success();
 }
 
+LogicalResult RowExtentOp::verify() {
+  auto clashes = [](Operation *op) {
+    return WalkResult(failure(isa<RowExtentOp, StoreOp, ScatterOp, AtomicOp>(op)));
+  };
+  for (Operation *op = (*this)->getPrevNode(); op; op = op->getPrevNode())
+    if (op->walk(clashes).wasInterrupted())
+      return emitOpError("must come before any write, and only once");
+  return success();
+}
+
 LogicalResult SizeOp::verify() {
   if (!isLength(getLength(), 0))
     return emitOpError("expects a parameter or a number of at least 0");

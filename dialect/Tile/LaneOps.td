@@ -158,6 +158,12 @@ def Tile_UnpackViewOp : Tile_Op<"lane.unpack_view", [Pure]> {
   let hasVerifier = 1;
 }
 
+def Tile_BatonsOp : Tile_Op<"lane.batons", [Pure]> {
+  let summary = "A relay's part of the workspace, and the mark of a ready baton";
+  let results = (outs Tile_PointerType:$pointer, I64:$mark);
+  let assemblyFormat = "attr-dict `:` qualified(type($pointer))";
+}
+
 def Tile_Bundle : AnyTypeOf<[Tile_Scalar, FixedVectorOfRank<[1]>]>;
 
 def Tile_JoinOp : Tile_Op<"lane.join", [Pure]> {

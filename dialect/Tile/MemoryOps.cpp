@@ -83,6 +83,8 @@ LogicalResult LoadOp::verify() {
 }
 
 LogicalResult StoreOp::verify() {
+  if (getEnd() && (getUnchecked() || getDims(getValue().getType()).empty()))
+    return emitOpError("takes 'until' only for a checked store of a tile");
   return verifyWindow(*this, getView().getType(), getOrigin(),
                       getValue().getType());
 }

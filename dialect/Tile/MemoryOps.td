@@ -187,11 +187,12 @@ def Tile_LoadOp : Tile_Op<"load", [AttrSizedOperandSegments]> {
   let hasVerifier = 1;
 }
 
-def Tile_StoreOp : Tile_Op<"store"> {
+def Tile_StoreOp : Tile_Op<"store", [AttrSizedOperandSegments]> {
   let summary = "Writes a window of a view, or one element";
   let description = [{
     `view[origin + x] = value[x]`. Elements outside the view are dropped;
-    `unchecked` promises that there are none.
+    `unchecked` promises that there are none. With `until %end`, the view ends
+    there along the tile's first axis, as for one sequence of a ragged batch.
 
     ```mlir
     %zeros = tile.constant 0 : !tile.tile<8x32xf32>
@@ -200,11 +201,11 @@ def Tile_StoreOp : Tile_Op<"store"> {
   }];
   let arguments = (ins Tile_Value:$value,
                        Arg<Tile_ViewType, "", [MemWrite]>:$view,
-                       Variadic<Index>:$origin, UnitAttr:$unchecked,
-                       UnitAttr:$by_blocks);
+                       Variadic<Index>:$origin, Optional<Index>:$end,
+                       UnitAttr:$unchecked, UnitAttr:$by_blocks);
   let assemblyFormat = [{
-    $value `,` $view `[` $origin `]` (`unchecked` $unchecked^)? attr-dict
-    `:` type($value) `,` qualified(type($view))
+    $value `,` $view `[` $origin `]` (`until` $end^)? (`unchecked` $unchecked^)?
+    attr-dict `:` type($value) `,` qualified(type($view))
   }];
   let hasVerifier = 1;
 }

@@ -107,15 +107,80 @@ def Tile_OwnsTileOp : Tile_Op<"owns_tile", [
   let assemblyFormat = "attr-dict";
 }
 
-def Tile_RowExtentOp : Tile_Op<"row_extent", [HasParent<"ForTilesOp">]> {
-  let summary = "Ends the last work axis early, in this row of work tiles";
+def Tile_RowStepOp : Tile_Op<"row_step", [Pure]> {
+  let summary = "The step of the first work axis, where the launch chooses it";
   let description = [{
-    Only the first `%count` tiles along that axis run, and the workgroups take
-    those in turn, so the others cost nothing. `%count` is scalar arithmetic on
-    loads and on the origin of the first axis.
+    With `least_rows` in the plan, it is a multiple of 8 from that up to the
+    step that `tile.for_tiles` names. Tiles keep their shapes, and their further
+    rows are never stored. Operations marked `{stretches}` leave those rows out.
   }];
-  let arguments = (ins Index:$count);
-  let assemblyFormat = "$count attr-dict";
+  let results = (outs Index:$result);
+  let assemblyFormat = "attr-dict";
+}
+
+def Tile_RelayLegOp : Tile_Op<"relay_leg", [HasParent<"ForTilesOp">]> {
+  let summary = "The steps of this work tile's loop that this workgroup runs";
+  let description = [{
+    Where a persistent loop's last wave is partly empty, some tiles run in two
+    legs, on neighbouring workgroups, so that all end together. `%steps` is the
+    same in every tile. A first leg ends in `tile.pass_baton`, and the second
+    starts from `tile.take_baton`, so the sum keeps its order.
+  }];
+  let arguments = (ins Index:$steps);
+  let results = (outs Index:$first, Index:$last);
+  let assemblyFormat = "$steps attr-dict";
+}
+
+def Tile_PassBatonOp : Tile_Op<"pass_baton"> {
+  let summary = "Leaves tiles of 32-bit elements for the next leg of a relay";
+  let arguments = (ins Variadic<Tile_TileType>:$values);
+  let assemblyFormat = "$values attr-dict `:` qualified(type($values))";
+}
+
+def Tile_TakeBatonOp : Tile_Op<"take_baton", [
+    RangedTypesMatchWith<"results have the inits' types", "inits", "values",
+                         "$_self">]> {
+  let summary = "Waits for the tiles that the leg before has left";
+  let description = "Where `%follows` is false, it gives `%inits` at once.";
+  let arguments = (ins I1:$follows, Variadic<Tile_TileType>:$inits);
+  let results = (outs Variadic<Tile_TileType>:$values);
+  let assemblyFormat = [{
+    `if` $follows `else` $inits attr-dict `:` qualified(type($inits))
+  }];
+}
+
+def Tile_PoolOp : Tile_Op<"pool", [HasParent<"KernelOp">]> {
+  let summary = "This workgroup's split, where the plan pools the splits";
+  let description = [{
+    The splits of a work tile then run at once, and reach each other's shared
+    memory.
+  }];
+  let results = (outs Index:$split);
+  let assemblyFormat = "attr-dict";
+}
+
+def Tile_PoolSendOp : Tile_Op<"pool_send", [HasParent<"ForTilesOp">]> {
+  let summary = "Sends each subgroup's part of some tiles to where it is merged";
+  let description = [{
+    The splits share the merging, subgroup by subgroup. The result says whether
+    this one merges its part; if so, all splits' parts have arrived. What follows
+    must need no other subgroup. Elements have 32 bits.
+  }];
+  let arguments = (ins Index:$pool, Variadic<Tile_TileType>:$values);
+  let results = (outs I1:$merges);
+  let assemblyFormat = [{
+    $values `to` $pool attr-dict `:` qualified(type($values))
+  }];
+}
+
+def Tile_PoolReadOp : Tile_Op<"pool_read", [
+    MemoryEffects<[MemRead]>, AllTypesMatch<["value", "result"]>]> {
+  let summary = "What one split sent as `%value`";
+  let arguments = (ins Tile_TileType:$value, Index:$split);
+  let results = (outs Tile_TileType:$result);
+  let assemblyFormat = [{
+    $value `of` $split attr-dict `:` qualified(type($value))
+  }];
 }
 
 def Tile_TensorMapOp : Tile_Op<"tensor_map", [Pure, HasParent<"KernelOp">]> {
@@ -124,11 +189,12 @@ def Tile_TensorMapOp : Tile_Op<"tensor_map", [Pure, HasParent<"KernelOp">]> {
     One copy moves a box of the view's last two axes: `lines` lines of `width`
     elements along the contiguous one, with a swizzle as wide as a line, or none
     if that is over 128 bytes. Lines of the view are lines of the buffer,
-    whichever of its axes they run along. The launch builds the map.
+    whichever of its axes they run along. The launch builds the map. With
+    `{stretches}`, it has only `tile.row_step` lines.
   }];
   let arguments = (ins Tile_ViewType:$view, 
     ConfinedAttr<I64Attr, [IntMinValue<1>, IntMaxValue<256>]>:$lines,
-    I64Attr:$width);
+    I64Attr:$width, UnitAttr:$stretches);
   let results = (outs Tile_TensorMapType:$result);
   let assemblyFormat = [{
     $view `lines` $lines `width` $width attr-dict `:` qualified(type($view))
@@ -152,7 +218,9 @@ def Tile_RingOp : Tile_Op<"ring", [HasParent<"KernelOp">]> {
 
 def Tile_RingAcquireOp : Tile_Op<"ring_acquire"> {
   let summary = "Waits for the next free slot, which `bytes` of copies will fill";
-  let arguments = (ins Tile_RingType:$ring, I64Attr:$bytes);
+  let description = "They bring `row_bytes` more for each row of `tile.row_step`.";
+  let arguments = (ins Tile_RingType:$ring, I64Attr:$bytes,
+                       DefaultValuedAttr<I64Attr, "0">:$row_bytes);
   let results = (outs I32:$slot);
   let assemblyFormat = "$ring `bytes` $bytes attr-dict";
 }
@@ -236,17 +304,23 @@ def Tile_GatherAsyncOp : Tile_Op<"gather_async"> {
   let hasVerifier = 1;
 }
 
-def Tile_StoreAsyncOp : Tile_Op<"store_async"> {
-  let summary = "Stores a matrix result through the copy engine";
+def Tile_StoreAsyncOp : Tile_Op<"store_async", [AttrSizedOperandSegments]> {
+  let summary = "Stores a matrix result through shared memory";
   let description = [{
-    Each subgroup passes its part, a box at a time, through its own equal share
-    of `%buffers`. The writes are done when the kernel ends.
+    Each subgroup, or each four where a box holds the rows of four, passes its
+    part through its own equal share of `%buffers`, a box at a time. With `%map`
+    the copy engine empties them, and the writes are done when the kernel ends.
+    `until` is as for `tile.store`.
   }];
-  let arguments = (ins Tile_TileType:$value, Tile_TensorMapType:$map,
-                       Variadic<Index>:$origin, Tile_SharedType:$buffers);
+  let arguments = (ins Tile_TileType:$value,
+                       Arg<Tile_ViewType, "", [MemWrite]>:$view,
+                       Variadic<Index>:$origin, Optional<Index>:$end,
+                       Optional<Tile_TensorMapType>:$map,
+                       Arg<Tile_SharedType, "", [MemWrite]>:$buffers);
   let assemblyFormat = [{
-    $value `,` $map `[` $origin `]` `through` $buffers attr-dict
-    `:` qualified(type($value)) `,` qualified(type($buffers))
+    $value `,` $view `[` $origin `]` (`until` $end^)? (`by` $map^)?
+    `through` $buffers attr-dict `:` qualified(type($value)) `,`
+    qualified(type($view)) `,` qualified(type($buffers))
   }];
   let hasVerifier = 1;
 }

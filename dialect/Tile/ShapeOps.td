@@ -82,7 +82,10 @@ def Tile_MmaOp : Tile_Op<"mma", [
   let description = [{
     `result[m, n] = accumulator[m, n] + sum over k of a[m, k] * b[k, n]`.
     The products are exact or fused, and sums have the accumulator's precision,
-    in an order that the plan fixes. `f32` operands keep all their bits.
+    in an order that the plan fixes. `f32` operands keep all their bits. With
+    `{coarse}`, the sum of this operation's fp8 products may keep as few as 13
+    bits before it joins the accumulator, which lets `sm_90a` multiply twice as
+    fast.
 
     | `a` and `b` | Accumulator |
     |---|---|
@@ -94,6 +97,7 @@ def Tile_MmaOp : Tile_Op<"mma", [
     the target's matrix instruction, if any, and `async` leaves the result
     unusable, except by the next `tile.mma`, until a `tile.mma_wait`. With
     `from_registers`, an operand that is a tile stays one; on NVIDIA, only `a`.
+    With `stretches`, only the first `tile.row_step` columns of the result count.
 
     ```mlir
     %a = tile.constant 1 : !tile.tile<64x32xf16>
@@ -112,7 +116,7 @@ def Tile_MmaOp : Tile_Op<"mma", [
     Arg<OptionalAttr<Tile_DistributionAttr>, "The same for `a`">:$a_anchor,
     Arg<OptionalAttr<Tile_DistributionAttr>, "The same for `b`">:$b_anchor,
     OptionalAttr<StrAttr>:$instruction, UnitAttr:$async,
-    UnitAttr:$from_registers);
+    UnitAttr:$from_registers, UnitAttr:$coarse, UnitAttr:$stretches);
   let results = (outs Tile_TileType:$result);
   let assemblyFormat = [{
     $a `,` $b `,` $accumulator attr-dict

@@ -98,6 +98,25 @@ def Tile_ForTilesOp : Tile_Op<"for_tiles", [
   }];
 }
 
+def Tile_RowExtentOp : Tile_Op<"row_extent", [HasParent<"ForTilesOp">]> {
+  let summary = "Ends the last work axis early, in this row of work tiles";
+  let description = [{
+    Only the first `%count` tiles along that axis run, and the workgroups take
+    those in turn, so the others cost nothing. `%count` is scalar arithmetic on
+    the origin of the first axis, and on views that are only read. A loop of
+    two or more axes may have one, before any write. It is then not split.
+
+    ```mlir
+    tile.for_tiles (%row, %column) over [M, N] step [1, 64] {
+      tile.row_extent %row
+    }
+    ```
+  }];
+  let arguments = (ins Index:$count);
+  let assemblyFormat = "$count attr-dict";
+  let hasVerifier = 1;
+}
+
 def Tile_FoldOp : Tile_Op<"fold", [
     AttrSizedOperandSegments, RecursiveMemoryEffects]> {
   let summary = "The reduction loop";

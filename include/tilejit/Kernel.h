@@ -59,6 +59,16 @@ struct PlanOptions {
   /// 1 to copy a product's unaligned operands to the workspace first, where a
   /// copy engine or 2D blocks can load them; else 0.
   std::optional<int> realign;
+  /// Workgroups share out the last, partly empty wave of tiles where that saves
+  /// this many steps; 0 for never. It changes no bit, and needs a copy engine.
+  std::optional<int> relay;
+  /// 1 to merge the splits within their launch, else 0. It changes no bit, and
+  /// stays 0 except on sm_90a, for a product with 2 to 8 splits.
+  std::optional<int> pool;
+  /// Each launch chooses its tiles' height, a multiple of 8 from this up to the
+  /// tile shape's M, so as to fill its waves; 0 for always M. It changes no bit,
+  /// and stays 0 unless the kernel treats all rows alike and needs no merge launch.
+  std::optional<int> leastRows;
   /// Tile lengths outside a matrix product, by their parameters' names.
   std::map<std::string, int64_t> lengths;
 };

@@ -21,7 +21,7 @@ struct TensorMap {
   /// A box is `lines` lines of `width` elements along the contiguous axis, and
   /// is swizzled as wide as a line, unless that is over 128 bytes. The copy
   /// instruction lists its coordinates with that axis first, then the others
-  /// from last to first.
+  /// from last to first. With 0 lines, it has the launch's step of rows.
   int lines = 0;
   int width = 0;
   bool operator==(const TensorMap &) const = default;
@@ -46,6 +46,10 @@ struct Entry {
   /// The code waits for the launch before it (`griddepcontrol.wait`), so it may
   /// start early.
   bool startsEarly = false;
+  /// Of the workspace, for each workgroup that takes more than one tile.
+  int64_t batonBytes = 0;
+  /// If positive, a launch may shorten the first axis's step down to this.
+  int64_t leastRows = 0;
   std::vector<TensorMap> tensorMaps;
   std::vector<LaunchArgument> arguments;
 };

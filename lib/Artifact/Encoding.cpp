@@ -4,6 +4,7 @@
 
 #include "Artifact/Encoding.h"
 
+#include "Plan/Plan.h"
 #include "Support/Errors.h"
 
 #include <nlohmann/json.hpp>
@@ -37,7 +38,7 @@ FIELDS(WorkAxis, extent, step)
 FIELDS(TensorMap, parameter, lines, width)
 FIELDS(LaunchArgument, kind, index, axis)
 FIELDS(Entry, name, workgroupSize, sharedBytes, workAxes, clusterSize,
-       clusterAxis, spread, waves, startsEarly, tensorMaps, arguments)
+       clusterAxis, spread, waves, startsEarly, batonBytes, leastRows, tensorMaps, arguments)
 FIELDS(Module, buildFlags, plan, remarks)
 FIELDS(Origin, name, digest, parameters, sizes)
 FIELDS(Artifact, target, module, signature, entries, origin)
@@ -45,7 +46,7 @@ FIELDS(Artifact, target, module, signature, entries, origin)
 FIELDS(TileLength, parameter, constant)
 FIELDS(LoopSummary, extent, step)
 FIELDS(ProductSummary, m, n, k, operandType, sumType, isStreamed, suitsBlocks,
-       sharedAlong, count, sharesLeft, isScattered, packedBits, groupSize,
+       sharedAlong, count, sharesLeft, isScattered, isCoarse, mayPool, mayStretch, packedBits, groupSize,
        copyable)
 FIELDS(PagedSummary, rows, columns, maySplit)
 FIELDS(FreeLength, name, covers)
@@ -99,7 +100,7 @@ static bool isSound(const Entry &entry, const Signature &signature) {
   auto isKnown = [&](const LaunchArgument &argument) {
     using enum LaunchArgument::Kind;
     bool isTile = argument.kind == FirstTile || argument.kind == TileCount;
-    return argument.kind <= TensorMap &&
+    return argument.kind <= Mark &&
            isIndex(argument.axis, isTile ? entry.workAxes.size() : kMaxRank) &&
            (isTile || isIndex(argument.index,
                               argument.kind == Size ? signature.sizes.size()
@@ -108,7 +109,9 @@ static bool isSound(const Entry &entry, const Signature &signature) {
                                   : signature.parameters.size()));
   };
   return std::min({entry.workgroupSize, entry.clusterSize, entry.spread}) > 0 &&
-         !entry.workAxes.empty() && entry.workAxes.size() <= kMaxWorkAxes &&
+         entry.batonBytes >= 0 && entry.batonBytes <= INT32_MAX &&
+         !entry.workAxes.empty() && entry.leastRows >= 0 && entry.leastRows % kRowGrain == 0 &&
+         (entry.leastRows == 0 || (entry.leastRows <= entry.workAxes[0].step && entry.workAxes[0].step % kRowGrain == 0)) && entry.workAxes.size() <= kMaxWorkAxes &&
          entry.arguments.size() <= kMaxLaunchArguments &&
          entry.tensorMaps.size() <= kMaxTensorMaps &&
          std::ranges::all_of(entry.arguments, isKnown) &&

@@ -26,6 +26,8 @@ struct Window {
   Value table;
   Indices entry;
   int64_t end = 0;
+  /// A store's `until`.
+  int64_t rowEnd = INT64_MAX;
 };
 
 /// A tile, a scalar or an iterator.
@@ -200,7 +202,8 @@ FailureOr<Data> Interpreter::access(Operation *op, const Window &window,
                                     Type type, const Elements *stored) {
   const View &view = getView(window.view);
   Indices shape = getShape(type);
-  shape.insert(shape.begin(), window.origin.size() - shape.size(), 1);
+  size_t rowAxis = window.origin.size() - shape.size();
+  shape.insert(shape.begin(), rowAxis, 1);
   Elements loaded;
   std::optional<Indices> stray;
   Indices at(shape.size());
@@ -213,7 +216,7 @@ FailureOr<Data> Interpreter::access(Operation *op, const Window &window,
     if (!stored)
       loaded.push_back(offset ? Scalar::load(view.type, view.data, *offset)
                               : window.fill);
-    else if (offset)
+    else if (offset && (rowAxis == at.size() || at[rowAxis] < window.rowEnd))
       (*stored)[index].store(view.type, view.data, *offset);
   });
   if (!stray)
@@ -260,7 +263,10 @@ FailureOr<Data> Interpreter::runBlock(Block &block, Data arguments) {
   for (Operation &op : block) {
     if (op.hasTrait<OpTrait::IsTerminator>())
       return getAll(op.getOperands());
-    if (isa<SweepIndexOp>(op))
+    if (auto extent = dyn_cast<RowExtentOp>(op);
+        extent && getIndex(block.getArguments().back()) / getLengths(cast<ForTilesOp>(block.getParentOp()).getSteps()).back() >= getIndex(extent.getCount()))
+      break;
+    if (isa<SweepIndexOp, RowExtentOp>(op))
       continue;
     FailureOr<Data> results = execute(&op);
     if (failed(results))
@@ -398,8 +404,10 @@ FailureOr<Data> Interpreter::execute(Operation *op) {
       })
       .Case([&](StoreOp store) {
         Value value = store.getValue();
-        return access(op, getWindow(store, {}), value.getType(),
-                      &get(value).elements);
+        Window window = getWindow(store, {});
+        if (store.getEnd())
+          window.rowEnd = getIndex(store.getEnd());
+        return access(op, window, value.getType(), &get(value).elements);
       })
       .Case([&](GatherOp gather) {
         return accessScattered(op, gather.getView(), gather.getCoordinates(),

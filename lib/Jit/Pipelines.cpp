@@ -13,6 +13,7 @@ void tile::addSchedulePasses(OpPassManager &passes, Target target) {
   passes.addPass(createSplitPass());
   OpPassManager &kernel = passes.nest<KernelOp>();
   kernel.addPass(createLowerIteratorsPass());
+  kernel.addPass(createStretchRowsPass());
   kernel.addPass(createWidenFactorsPass());
   if (target != Target::Spirv)
     kernel.addPass(isXe(target) ? createXeAnchorProductsPass()
@@ -39,6 +40,8 @@ void tile::addLanePasses(OpPassManager &passes, Target target) {
   if (isXe(target))
     passes.addPass(createXeSinkLoadsPass());
   passes.addPass(createCSEPass());
+  if (target == Target::Sm90a)
+    passes.addPass(createSinkEpiloguePass());
 }
 
 void tile::addConversionPasses(OpPassManager &passes, Target target) {

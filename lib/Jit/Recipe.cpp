@@ -4,14 +4,17 @@
 #include "Transforms/KernelQueries.h"
 #include "Transforms/Lanes/Function.h"
 #include "Transforms/Planning.h"
+#include "Transforms/Scratch.h"
 
 using namespace mlir;
 using namespace mlir::tile;
 
-/// Ragged work is bound by memory, of which some compute units get more. With
+/// Ragged gathers are bound by memory, of which some compute units get more. With
 /// several waves, the hardware gives those more of the work.
 static int countWaves(ForTilesOp work) {
-  return !work.getPersistent() ? 0 : work.getOps<RowExtentOp>().empty() ? 1 : 4;
+  auto roles = dyn_cast<RolesOp>(work->getParentOp());
+  bool isCopied = roles && !roles.getAllProduce();
+  return !work.getPersistent() ? 0 : isCopied || work.getOps<RowExtentOp>().empty() ? 1 : 4;
 }
 
 FailureOr<tilejit::Entry> tile::getEntry(KernelOp kernel) {
@@ -23,10 +26,15 @@ FailureOr<tilejit::Entry> tile::getEntry(KernelOp kernel) {
                        .arguments = getLaunchArguments(kernel)};
   if (kernel.getPlan()) {
     LaunchShape shape = LaunchShape::get(kernel);
-    entry.workgroupSize = static_cast<int>(shape.threads);
+    // To the launch, a pool is one workgroup that is spread.
+    int64_t pool = shape.plan.getPoolSize();
+    entry.workgroupSize = static_cast<int>(shape.threads * pool);
+    entry.leastRows = shape.plan.getLeastRows();
     entry.sharedBytes = shape.sharedBytes;
     entry.clusterSize = static_cast<int>(shape.clusterSize);
-    entry.spread = static_cast<int>(shape.plan.getSpread());
+    entry.spread = static_cast<int>(shape.plan.getSpread() * pool);
+    work.walk([&](PassBatonOp baton) {
+ entry.batonBytes = getBatonBytes(baton.getValues()) * shape.plan.getSubgroups(); });
     entry.startsEarly = shape.plan.getTarget() == tilejit::Target::Sm90a;
   }
   for (auto [extent, step] :
@@ -35,7 +43,7 @@ FailureOr<tilejit::Entry> tile::getEntry(KernelOp kernel) {
   for (TensorMapOp map : kernel.getOps<TensorMapOp>())
     entry.tensorMaps.push_back(
         {static_cast<int>(cast<BlockArgument>(map.getView()).getArgNumber()),
-         static_cast<int>(map.getLines()), static_cast<int>(map.getWidth())});
+         map.getStretches() ? 0 : static_cast<int>(map.getLines()), static_cast<int>(map.getWidth())});
 
   if (entry.arguments.size() > tilejit::kMaxLaunchArguments ||
       entry.tensorMaps.size() > tilejit::kMaxTensorMaps)

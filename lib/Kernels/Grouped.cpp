@@ -6,7 +6,7 @@
 
 using namespace tilejit;
 
-using Arguments = std::array<Argument, 6>;
+using Arguments = std::array<Argument, 5>;
 
 /// The planner cannot see the groups. A tile should hold most of them whole.
 static int64_t chooseTileRows(const GroupedOperands &operands,
@@ -55,7 +55,6 @@ static Result<Arguments> getArguments(const GroupedOperands &operands,
                         DataType::I32,
                         2,
                         {0, x.shape[0] / tileRows + ends.shape[0]}},
-                   y,
                    y};
 }
 

@@ -81,6 +81,8 @@ specialize(const ScaledOperands &operands, const PlanOptions &options,
       "scaled.mlir",
       {{"BIAS", operands.bias ? "1" : "0"}, {"BLOCKS", hasBlocks ? "1" : "0"}},
       "tilejit.scaled"};
+  // Rounding to 16 bits loses more than a coarse step does.
+  source.parameters["COARSE"] = operands.y.type == DataType::F32 ? "0" : "1";
   if (hasBlocks) {
     // A tile must lie within one block, which the planner does not know.
     int64_t columns = options.tile ? options.tile->n : kScaledBlock / 2;

@@ -15,8 +15,6 @@
 !Right = !tile.tile<BK x BN x T>
 !Sum = !tile.tile<BM x BN x f32>
 !Out = !tile.tile<BM x BN x O>
-!Column = !tile.tile<BM x i32>
-!Places = !tile.tile<BM x BN x i32>
 
 func.func @get_end(%ends: !Ends, %group: index) -> index {
   %c0 = tile.constant 0 : index
@@ -62,35 +60,12 @@ func.func @halve_five_times(%ends: !Ends, %slot: index, %g0: index, %s0: index) 
   return %g5, %s5 : index, index
 }
 
-// Rows from %end on get the coordinate -1, which drops them.
-func.func @store_rows(%out: !Out, %y: !Y, %m: index, %n: index, %end: index) {
-  %top = tile.convert %m : index to i32
-  %bottom = tile.convert %end : index to i32
-  %downs = tile.iota 0 : !Column
-  %tops = tile.splat %top : !Column
-  %bottoms = tile.splat %bottom : !Column
-  %nowhere = tile.constant -1 : !Column
-  %any_row = tile.add %tops, %downs : !Column
-  %is_own = tile.compare lt %any_row, %bottoms : !Column
-  %row = tile.select %is_own, %any_row, %nowhere : !Column
-  %rows = tile.broadcast %row along 1 : !Column to !Places
-  %alongs = tile.iota 0 : !tile.tile<BN x index>
-  %lefts = tile.splat %n : !tile.tile<BN x index>
-  %wide = tile.add %lefts, %alongs : !tile.tile<BN x index>
-  %column = tile.convert %wide : !tile.tile<BN x index> to !tile.tile<BN x i32>
-  %columns = tile.broadcast %column along 0 : !tile.tile<BN x i32> to !Places
-  tile.scatter %out, %y[%rows, %columns : !Places, !Places] : !Out, !Y
-  return
-}
-
-// %slots is empty, and only gives SLOTS: at least M / BM + G. %y_again is %y,
-// whose only access may then go by a copy engine.
+// %slots is empty, and only gives SLOTS: at least M / BM + G.
 tile.kernel @grouped<T: type, O: type, BM: int, BN: int, BK: int,
                      M: size, N: size, K: size, G: size, SLOTS: size>(
-    %x: !X, %w: !W, %ends: !Ends, %slots: !tile.view<? x SLOTS x i32>, %y: !Y, %y_again: !Y) {
+    %x: !X, %w: !W, %ends: !Ends, %slots: !tile.view<? x SLOTS x i32>, %y: !Y) {
   tile.for_tiles (%slot, %n) over [SLOTS, N] step [1, BN] {
     %c0 = tile.constant 0 : index
-    %c1 = tile.constant 1 : index
     %widest = tile.constant 512 : index
     %near, %stride = func.call @halve_five_times(%ends, %slot, %c0, %widest)
         : (!Ends, index, index, index) -> (index, index)
@@ -104,14 +79,12 @@ tile.kernel @grouped<T: type, O: type, BM: int, BN: int, BK: int,
     %row = tile.add %start, %offset : index
     %m = tile.max %row, %c0 : index
 
-    // An empty slot starts past the end of K, and so takes no steps.
-    %rows_left = tile.sub %end, %m : index
-    %lack = tile.sub %c1, %rows_left : index
-    %some_lack = tile.max %lack, %c0 : index
-    %is_empty = tile.min %some_lack, %c1 : index
-    %far = tile.constant 16777216 : index
-    %k = tile.mul %is_empty, %far : index
-    %xs = tile.iterator %x[%m, %k] along 1 : !X -> !Xs
+    %is_used = tile.compare gt %end, %m : index
+    %columns = tile.size N
+    %extent = tile.select %is_used, %columns, %c0 : index
+    tile.row_extent %extent
+
+    %xs = tile.iterator %x[%m, %c0] along 1 : !X -> !Xs
     %ws = tile.iterator %w[%group, %n, %c0] along 2 : !W -> !Ws
     %zeros = tile.constant 0 : !Sum
     %sum = tile.fold (%xi = %xs : !Xs, %wi = %ws : !Ws) init (%acc = %zeros : !Sum) {
@@ -126,14 +99,6 @@ tile.kernel @grouped<T: type, O: type, BM: int, BN: int, BK: int,
     }
 
     %out = tile.convert %sum : !Sum to !Out
-    %is_whole = tile.compare ge %rows_left, %height : index
-    %is_used = tile.compare gt %rows_left, %c0 : index
-    scf.if %is_whole {
-      tile.store %out, %y[%m, %n] : !Out, !Y
-    } else {
-      scf.if %is_used {
-        func.call @store_rows(%out, %y_again, %m, %n, %end) : (!Out, !Y, index, index, index) -> ()
-      }
-    }
+    tile.store %out, %y[%m, %n] until %end : !Out, !Y
   }
 }

@@ -23,9 +23,21 @@
 !Sum = !tile.tile<BM x BN x f32>
 !Out = !tile.tile<BM x BN x O>
 
+func.func @multiply(%left: !Left, %right: !Right, %sum: !Sum) -> !Sum {
+  %is_coarse = tile.constant COARSE : i1
+  %total = scf.if %is_coarse -> !Sum {
+    %next = tile.mma %left, %right, %sum {coarse} : !Left, !Right, !Sum
+    scf.yield %next : !Sum
+  } else {
+    %next = tile.mma %left, %right, %sum : !Left, !Right, !Sum
+    scf.yield %next : !Sum
+  }
+  return %total : !Sum
+}
+
 // With BLOCKS, BK is 128 and BN divides it.
-tile.kernel @scaled<T: type, O: type, BLOCKS: int = 0, BIAS: int = 0, BM: int, BN: int, BK: int,
-                    M: size, N: size, K: size>(
+tile.kernel @scaled<T: type, O: type, BLOCKS: int = 0, BIAS: int = 0, COARSE: int = 0,
+                    BM: int, BN: int, BK: int, M: size, N: size, K: size>(
     %x: !X, %w: !W, %x_scales: !XScales, %w_scales: !WScales, %bias: !Bias, %y: !Y) {
   tile.for_tiles (%m, %n) over [M, N] step [BM, BN] {
     %first = tile.constant 0 : index
@@ -43,7 +55,7 @@ tile.kernel @scaled<T: type, O: type, BLOCKS: int = 0, BIAS: int = 0, BM: int, B
       %weights = tile.load_window %wi : !Weights
       %right = tile.transpose %weights [1, 0] : !Weights to !Right
       %next = scf.if %has_blocks -> !Sum {
-        %part = tile.mma %left, %right, %zeros : !Left, !Right, !Sum
+        %part = func.call @multiply(%left, %right, %zeros) : (!Left, !Right, !Sum) -> !Sum
         %of_rows = tile.load_window %ri : !Column
         %lone = tile.load_window %bi : !tile.tile<1 x f32>
         %scale = tile.reduce add %lone along 0 : !tile.tile<1 x f32> to f32
@@ -53,7 +65,7 @@ tile.kernel @scaled<T: type, O: type, BLOCKS: int = 0, BIAS: int = 0, BM: int, B
         %total = tile.fma %part, %scales, %acc : !Sum
         scf.yield %total : !Sum
       } else {
-        %total = tile.mma %left, %right, %acc : !Left, !Right, !Sum
+        %total = func.call @multiply(%left, %right, %acc) : (!Left, !Right, !Sum) -> !Sum
         scf.yield %total : !Sum
       }
       tile.yield %next : !Sum

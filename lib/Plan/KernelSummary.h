@@ -65,6 +65,13 @@ struct ProductSummary {
   bool sharesLeft = true;
   /// Whether the kernel scatters anything.
   bool isScattered = false;
+  /// Whether its factors are fp8 that run along K, and may be summed coarsely.
+  bool isCoarse = false;
+  /// Whether each subgroup could finish its part of the result alone.
+  bool mayPool = false;
+  /// Whether its rows are the first work axis, and no result depends on where
+  /// their tiles start.
+  bool mayStretch = false;
   /// If the right operand is dequantised, the bits of each weight; else 0.
   int64_t packedBits = 0;
   /// And how many weights share a scale.

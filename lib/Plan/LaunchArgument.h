@@ -22,6 +22,12 @@ struct LaunchArgument {
     TileCount,
     /// 128 bytes: the entry's tensor map `index`.
     TensorMap,
+    /// i32: the step of the first work axis.
+    RowStep,
+    /// The address of a relay's batons, one for each workgroup.
+    Batons,
+    /// i64: a number that no stale workspace holds.
+    Mark,
   };
   Kind kind = Kind::Pointer;
   int index = 0;

@@ -27,6 +27,9 @@ struct Plan {
   int longSplit = 0;
   int headStart = 0;
   int realign = 0;
+  int relay = 0;
+  int pool = 0;
+  int leastRows = 0;
   /// Values for all of the summary's free lengths.
   Lengths lengths;
 
@@ -67,6 +70,12 @@ inline bool isWorthRealigning(const OperandClass &operand, Target target) {
                       : operand.alignBytes < kMaxAlignBytes;
 }
 
+/// With `least-rows`, a tile's height is a multiple of this.
+inline constexpr int64_t kRowGrain = 8;
+/// The height, from `least` to `most`, at which `workers` finish soonest. There
+/// are `across` tiles in each row of them.
+int64_t chooseRowStep(int64_t rows, double across, int64_t workers, int64_t least, int64_t most);
+
 /// The 32-bit registers that a lane may use in a workgroup of `threads`.
 int64_t getRegisterLimit(Target target, int64_t threads);
 
@@ -79,6 +88,8 @@ inline constexpr int64_t kMostLargeRegisterThreads = 512;
 /// bytes, of which each subgroup fills one while the other drains.
 inline constexpr int64_t kStoreBufferBytes = 2048;
 inline constexpr int64_t kStoreBuffers = 2;
+/// A transposed result with no more rows than this leaves from its registers.
+inline constexpr int64_t kMostUnstagedRows = 64;
 
 /// A window of `rows` with few enough inside its view is copied in boxes of
 /// kEdgeRows, and the rest from zeros. With more, the boxes cost what they

@@ -18,7 +18,7 @@ struct Field {
   int most;
 };
 
-constexpr std::array<Field, 12> kFields{{
+constexpr std::array<Field, 15> kFields{{
     {"splits", &Plan::splits, &PlanOptions::splits, 1, kMaxSplits},
     {"subgroups", &Plan::subgroups, &PlanOptions::subgroups, 1, 64},
     {"stages", &Plan::stages, &PlanOptions::stages, 1, kMaxStages},
@@ -32,6 +32,9 @@ constexpr std::array<Field, 12> kFields{{
     {"long-split", &Plan::longSplit, &PlanOptions::longSplit, 0, 1 << 29},
     {"head-start", &Plan::headStart, &PlanOptions::headStart, 0, 1024},
     {"realign", &Plan::realign, &PlanOptions::realign, 0, 1},
+    {"relay", &Plan::relay, &PlanOptions::relay, 0, 1 << 16},
+    {"pool", &Plan::pool, &PlanOptions::pool, 0, 1},
+    {"least-rows", &Plan::leastRows, &PlanOptions::leastRows, 0, 256},
 }};
 
 } // namespace
@@ -89,6 +92,8 @@ Status tilejit::checkPlanOptions(const PlanOptions &options) {
         value && (*value < field.least || *value > field.most))
       return invalidArgument("{} must be from {} to {}, but is {}", field.name,
                              field.least, field.most, *value);
+  if (options.leastRows.value_or(0) % kRowGrain != 0)
+    return invalidArgument("least-rows must be a multiple of {}, but is {}", kRowGrain, options.leastRows.value_or(0));
   for (const auto &[name, length] : options.lengths)
     if (length < 1 || length > kMaxTileElements)
       return invalidArgument("{} must be from 1 to {}, but is {}", name,
@@ -160,7 +165,7 @@ std::string Plan::str(const KernelSummary &summary) const {
   if (!summary.paged)
     all.leastSplit = all.longSplit = std::nullopt;
   if (!product || summary.paged)
-    all.headStart = std::nullopt;
+    all.headStart = all.relay = all.pool = all.leastRows = std::nullopt;
   if (!product || product->copyable.empty())
     all.realign = std::nullopt;
   return toString(all);

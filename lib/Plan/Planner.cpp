@@ -69,8 +69,8 @@ static Result<Plan> pinLengths(const Problem &problem) {
       return invalidArgument(
           "a plan has tile, splits, subgroups, stages, "
           "cluster, cluster-axis, group-rows, lookahead, "
-          "spread, least-split, long-split, head-start, realign and the "
-          "kernel's open parameters, but no '{}'",
+          "spread, least-split, long-split, head-start, realign, relay, pool, "
+          "least-rows and the kernel's open parameters, but no '{}'",
           pinned.first);
   for (const FreeLength &length : free)
     if (length.covers)

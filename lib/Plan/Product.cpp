@@ -19,10 +19,15 @@ constexpr int64_t kSumsEach = 192;
 /// A larger workspace than this is asked for by name.
 constexpr double kMostRealignedBytes = 256 << 20;
 
+static bool isFp8(DataType type) {
+  return type == DataType::F8E4M3 || type == DataType::F8E5M2;
+}
+
 static Engine chooseEngine(Target target, const ProductSummary &product) {
   bool isHalf = product.sumType == DataType::F32 &&
                 (product.operandType == DataType::F16 ||
-                 product.operandType == DataType::BF16);
+                 product.operandType == DataType::BF16 || isFp8(product.operandType));
+  int packing = isFp8(product.operandType) ? 2 : 1;
   int64_t words = getByteWidth(product.sumType) / 4;
   if (isXe(target) && isHalf) {
     Engine dpas{"DPAS, on operands that pass through shared memory",
@@ -64,10 +69,10 @@ static Engine chooseEngine(Target target, const ProductSummary &product) {
   return {"wgmma, on a ring of stages that TMA fills",
           {8, 16, 32, 48, 64, 96, 128, 192, 256},
           {32, 64, 96, 128, 160, 192, 256},
-          64,
+          64 * packing,
           32768,
           4096,
-          2048,
+          2048.0 * packing,
           64,
           true};
 }
@@ -75,9 +80,15 @@ static Engine chooseEngine(Target target, const ProductSummary &product) {
 ProductPlanner::ProductPlanner(const Problem &problem,
                                const ProductSummary &given, int64_t sharedBytes,
                                bool realigns)
-    : problem(problem), product(given), sharedBytes(sharedBytes),
-      operandBytes(getByteWidth(given.operandType)) {
+    : problem(problem), product(given), sharedBytes(sharedBytes) {
   Target target = problem.device.target;
+  // Otherwise threads load fp8, and widen it.
+  if (isFp8(product.operandType) && product.sumType == DataType::F32 &&
+      !(target == Target::Sm90a && product.isCoarse && product.isStreamed)) {
+    product.operandType = DataType::F16;
+    product.isStreamed = product.suitsBlocks = false;
+  }
+  operandBytes = getByteWidth(product.operandType);
   for (int index : product.copyable)
     if (realigns &&
         isWorthRealigning(
@@ -147,6 +158,7 @@ Plan ProductPlanner::fitTile(Plan plan, TileShape tile) const {
     if (axis.step.isFree())
       plan.lengths.try_emplace(axis.step.parameter, 1);
 
+  plan.leastRows = product.mayStretch && tile.m % kRowGrain == 0 ? std::min(problem.options.leastRows.value_or(0), tile.m) : 0;
   int64_t elements = int64_t{tile.m} * tile.n;
   auto [tall, wide] =
       isSwapped(tile) ? std::pair(tile.n, tile.m) : std::pair(tile.m, tile.n);
@@ -196,13 +208,13 @@ Plan ProductPlanner::fitTile(Plan plan, TileShape tile) const {
     constexpr int64_t kMostUsefulStages = 12;
     // The driver takes as much again for each further workgroup.
     int64_t residents = countResidents(tile);
-    int64_t room =
-        sharedBytes / residents -
-        std::min<int64_t>(residents, 2) * kBarrierBytes -
-        (isSwapped(tile) ? 0
-                         : plan.subgroups * kStoreBuffers * kStoreBufferBytes);
-    stages =
-        std::clamp<int64_t>(room / getStageBytes(tile), 2, kMostUsefulStages);
+    int64_t room = sharedBytes / residents - std::min<int64_t>(residents, 2) * kBarrierBytes;
+    int64_t storeBytes = isSwapped(tile) && tile.m <= kMostUnstagedRows ? 0 : plan.subgroups * kStoreBuffers * kStoreBufferBytes;
+    stages = (room - storeBytes) / getStageBytes(tile);
+    // Half of those bytes will do.
+    if (stages < 4)
+      stages = (room - storeBytes / 2) / getStageBytes(tile);
+    stages = std::clamp<int64_t>(stages, 2, kMostUsefulStages);
   }
   plan.stages = problem.options.stages.value_or(stages);
 
@@ -213,6 +225,7 @@ Plan ProductPlanner::fitTile(Plan plan, TileShape tile) const {
   plan.groupRows = problem.options.groupRows.value_or(
       1 << std::clamp(std::ilogb(rows * std::sqrt(2)), 0, 5));
   plan.lookahead = problem.options.lookahead.value_or(0);
+  plan.relay = engine.hasRing ? problem.options.relay.value_or(0) : 0;
   return plan;
 }
 
@@ -243,7 +256,7 @@ std::vector<Variant> ProductPlanner::getVariants(const Plan &plan,
   std::vector<Variant> variants;
   for (int splits : splitCounts)
     for (auto [size, axis] : clusters)
-      variants.push_back({splits, size, axis});
+      variants.push_back({splits, size, axis, 0, options.pool == 1 && size == 1 && splits > 1 && splits <= kMaxSpread && product.mayPool && problem.device.target == Target::Sm90a});
   return variants;
 }
 

@@ -40,6 +40,7 @@ struct Variant {
   int clusterSize = 1;
   int clusterAxis = 0;
   int headStart = 0;
+  bool pools = false;
   bool operator==(const Variant &) const = default;
 };
 
@@ -129,7 +130,7 @@ private:
   bool isSwapped(TileShape tile) const {
     return engine.groupRows > 0 && tile.n % engine.groupRows == 0 &&
            tile.m % 8 == 0 &&
-           (tile.m % engine.groupRows != 0 || product.packedBits > 0);
+           (tile.m % engine.groupRows != 0 || product.packedBits > 0 || problem.options.leastRows > 0);
   }
 
   const Problem &problem;

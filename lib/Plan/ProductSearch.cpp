@@ -46,6 +46,9 @@ Plan ProductSearch::Candidate::getPlan() const {
   plan.clusterSize = variant.clusterSize;
   plan.clusterAxis = variant.clusterAxis;
   plan.headStart = variant.headStart;
+  plan.pool = variant.pools ? 1 : 0;
+  if (plan.splits > 1 && !variant.pools)
+    plan.leastRows = 0;
   return plan;
 }
 
@@ -161,7 +164,7 @@ std::vector<std::string> ProductSearch::explain(const Plan &plan) const {
   Candidate chosen = Candidate{
       &*family,
       {plan.splits, plan.clusterSize, plan.clusterAxis,
-       plan.headStart}}.at(problem.sizes);
+       plan.headStart, plan.pool != 0}}.at(problem.sizes);
   const Estimate &estimate = chosen.estimate;
   std::vector reasons{
       fmt::format("it multiplies by {}", family->planner->getEngine().name)};

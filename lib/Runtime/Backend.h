@@ -22,6 +22,7 @@ struct Launch {
   std::span<const uint8_t> widths;
   /// By parameter; those of scalars are unset.
   std::span<const View> views;
+  int rowStep = 0;
 };
 
 /// An artifact's module, loaded on every sub-device of a backend.
@@ -31,6 +32,8 @@ public:
   /// Runs after all that is already in the queue, and before all that is added
   /// later. Safe from any thread; does not allocate or wait.
   virtual Status launch(const Launch &launch) const = 0;
+  /// The most workgroups that a persistent entry gets on a sub-device, or 0.
+  virtual int64_t getMostWorkgroups(size_t /*entry*/) const { return 0; }
 
   /// What the driver made of the module, unless the artifact brought it.
   std::string newNative;

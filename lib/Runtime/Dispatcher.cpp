@@ -1,11 +1,13 @@
 #include "Runtime/Dispatcher.h"
 
 #include "Plan/Cut.h"
+#include "Plan/Plan.h"
 #include "Support/Arithmetic.h"
 #include "Support/Errors.h"
 
 #include <algorithm>
 #include <cstdlib>
+#include <random>
 
 using namespace tilejit;
 
@@ -24,8 +26,31 @@ struct Dispatcher::Call {
   /// another. They come first in the workspace.
   size_t copyCount = 0;
   size_t copyBytesEach = 0;
+  /// And its own batons, which come last.
+  View batons{nullptr, DataType::I8, 1};
   size_t workspaceBytes = 0;
+  /// That of the entry which leaves it to the launch, if any does.
+  int64_t rowStep = 0;
+
+  int64_t getStep(const Entry &entry, int axis) const {
+    return axis == 0 && entry.leastRows > 0 ? rowStep : entry.workAxes[axis].step;
+  }
+  /// Along the axes from `first` on, with the tiles that pad a cluster.
+  double countTiles(const Entry &entry, int first = 0) const {
+    double tiles = 1;
+    for (int axis = first; axis < std::ssize(entry.workAxes); ++axis)
+      tiles *= static_cast<double>(roundUp(ceilDiv(entry.workAxes[axis].extent.get(sizes), getStep(entry, axis)),
+                                           axis == entry.clusterAxis ? entry.clusterSize : 1));
+    return tiles;
+  }
 };
+
+/// A relay's flags hold this only from the passing of a baton to its taking, so
+/// a workspace need not be cleared. Nobody can know it, to plant it there.
+static uint64_t drawMark() {
+  std::random_device source;
+  return std::uniform_int_distribution<uint64_t>()(source);
+}
 
 Result<std::shared_ptr<const Dispatcher>>
 Dispatcher::load(std::shared_ptr<Backend> backend, Artifact artifact) {
@@ -35,6 +60,8 @@ Dispatcher::load(std::shared_ptr<Backend> backend, Artifact artifact) {
   TILEJIT_ASSIGN(module, dispatcher->backend->load(dispatcher->artifact));
   dispatcher->module = std::move(module);
   dispatcher->artifact.native = {};
+  if (dispatcher->artifact.entries.back().batonBytes > 0)
+    dispatcher->mark = drawMark();
   return dispatcher;
 }
 
@@ -50,23 +77,6 @@ static std::span<const WorkAxis> getOwnAxes(const Artifact &artifact) {
 static std::span<const WorkAxis> getSharedAxes(const Artifact &artifact) {
   std::span<const WorkAxis> axes = getOwnAxes(artifact);
   return axes.first(std::min<size_t>(axes.size(), 2));
-}
-
-static Status checkWorkTiles(const Entry &entry, const Sizes &sizes) {
-  double exact = 1;
-  double padded = 1;
-  for (int index = 0; index < std::ssize(entry.workAxes); ++index) {
-    const WorkAxis &axis = entry.workAxes[index];
-    int64_t count = ceilDiv(axis.extent.get(sizes), axis.step);
-    exact *= static_cast<double>(count);
-    padded *= static_cast<double>(
-        roundUp(count, index == entry.clusterAxis ? entry.clusterSize : 1));
-  }
-  if (padded > kMaxWorkTiles)
-    return makeError(ErrorCode::Unsupported,
-                     "the launch has {:.0f} work tiles, but the limit is {}",
-                     exact, kMaxWorkTiles);
-  return Success();
 }
 
 /// The copy of `source`, with its padding.
@@ -108,8 +118,17 @@ Status Dispatcher::bind(Call &call, void *workspace) const {
       view = *std::get_if<View>(&call.arguments[index]);
     }
   }
+  const Entry &last = artifact.entries.back();
+  int64_t workgroups = module->getMostWorkgroups(artifact.entries.size() - 1);
+  if (last.leastRows > 0)
+    call.rowStep = chooseRowStep(last.workAxes[0].extent.get(sizes), call.countTiles(last, 1),
+                                 workgroups > 0 ? workgroups * std::ssize(backend->getQueues()) : backend->getDescription().computeUnits / last.spread,
+                                 last.leastRows, last.workAxes[0].step);
   for (const Entry &entry : artifact.entries)
-    TILEJIT_TRY(checkWorkTiles(entry, call.sizes));
+    if (double tiles = call.countTiles(entry); tiles > kMaxWorkTiles)
+      return makeError(ErrorCode::Unsupported,
+                     "the launch has {:.0f} work tiles, but the limit is {}",
+                     tiles, kMaxWorkTiles);
   // Unsigned, since other axes may be huge if one is empty.
   uint64_t workTiles = 1;
   for (const WorkAxis &axis : getOwnAxes(artifact))
@@ -136,6 +155,14 @@ Status Dispatcher::bind(Call &call, void *workspace) const {
       shape[axis] = parameter.shape[axis].get(call.sizes);
     place(call.views[index] = View::packed(nullptr, parameter.type, shape));
   }
+  // Whatever the step, so that fewer rows never need more.
+  if (last.batonBytes > 0) {
+    int64_t rows = last.workAxes[0].extent.get(sizes);
+    int64_t mostRowTiles = roundUp(ceilDiv(rows, last.leastRows > 0 ? last.leastRows : last.workAxes[0].step), last.clusterSize);
+    if (static_cast<double>(mostRowTiles) * call.countTiles(last, 1) > static_cast<double>(workgroups))
+      call.batons.shape[0] = workgroups * last.batonBytes * std::ssize(backend->getQueues());
+    place(call.batons);
+  }
   return Success();
 }
 
@@ -152,12 +179,12 @@ WorkShape Dispatcher::getWorkShape(const Call &call) const {
   std::span<const WorkAxis> axes = getSharedAxes(artifact);
   for (int axis = 0; axis < std::ssize(axes); ++axis) {
     lengths[axis] = axes[axis].extent.get(call.sizes);
-    aligns[axis] = axes[axis].step;
+    aligns[axis] = call.getStep(artifact.entries.back(), axis);
     // A cut through a cluster would leave a workgroup idle on each side.
     for (const Entry &entry : artifact.entries)
       if (entry.clusterAxis == axis)
         aligns[axis] =
-            std::max(aligns[axis], axes[axis].step * entry.clusterSize);
+            std::max(aligns[axis], call.getStep(entry, axis) * entry.clusterSize);
   }
   return {lengths[0], lengths[1], aligns[0], aligns[1]};
 }
@@ -242,8 +269,8 @@ Status Dispatcher::launchEntry(const Call &call, size_t entryIndex,
   std::array<int64_t, kMaxWorkAxes> tileCounts{};
   int64_t workgroups = 1;
   for (int axis = 0; axis < std::ssize(entry.workAxes); ++axis) {
-    auto [extent, step] = entry.workAxes[axis];
-    Range range{0, extent.get(call.sizes)};
+    int64_t step = call.getStep(entry, axis);
+    Range range{0, entry.workAxes[axis].extent.get(call.sizes)};
     if (axis < std::ssize(getSharedAxes(artifact)) &&
         entryIndex >= call.copyCount)
       range = axis == 0 ? share.rows : share.columns;
@@ -291,6 +318,15 @@ Status Dispatcher::launchEntry(const Call &call, size_t entryIndex,
     case LaunchArgument::Kind::TensorMap:
       add(0, 0);
       break;
+    case LaunchArgument::Kind::Batons:
+      add(reinterpret_cast<uintptr_t>(call.batons.data) + call.batons.shape[0] / backend->getQueues().size() * subDevice, sizeof(void *));
+      break;
+    case LaunchArgument::Kind::RowStep:
+      add(call.rowStep, sizeof(int32_t));
+      break;
+    case LaunchArgument::Kind::Mark:
+      add(mark, sizeof(mark));
+      break;
     }
   }
   return module->launch({entryIndex,
@@ -299,7 +335,7 @@ Status Dispatcher::launchEntry(const Call &call, size_t entryIndex,
                          static_cast<uint32_t>(workgroups),
                          {values.data(), count},
                          {widths.data(), count},
-                         call.views});
+                         call.views, static_cast<int>(call.rowStep)});
 }
 
 /// Every entry gets the same shares, so a sub-device merges only the partials

@@ -33,6 +33,7 @@ private:
 
   std::shared_ptr<Backend> backend;
   Artifact artifact;
+  uint64_t mark = 0;
   std::unique_ptr<LoadedModule> module;
 };
 

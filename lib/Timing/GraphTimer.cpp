@@ -57,7 +57,8 @@ public:
     return driver.synchronizeStream(queue);
   }
   int countCopies(size_t operandBytes) const override {
-    return std::min(ceilDiv(kCycleBytes, operandBytes), kMaxCopies);
+    // Each launch on several queues ends in slow edges between them.
+    return std::min(ceilDiv(kCycleBytes, operandBytes), kMaxCopies / (device.getQueues().size() > 1 ? 16 : 1));
   }
   Copier getCopier() const override {
     return [this](void *to, const void *from, size_t byteCount) {

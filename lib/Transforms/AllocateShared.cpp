@@ -28,6 +28,12 @@ struct Piece {
 
 } // namespace
 
+/// A pool's workgroup has one tile, so its ring is idle by the time it sends.
+static bool areLiveTogether(const Piece &earlier, const Piece &later) {
+  return earlier.first <= later.last && later.first <= earlier.last &&
+         !(isa<PoolSendOp>(later.op) && llvm::any_of(earlier.op->getUsers(), llvm::IsaPred<StageOp>));
+}
+
 static SmallVector<Piece> findPieces(KernelOp kernel) {
   // In post-order a loop's number follows those of all that it holds.
   DenseMap<Operation *, int64_t> numbers;
@@ -46,7 +52,7 @@ static SmallVector<Piece> findPieces(KernelOp kernel) {
     if (auto alloc = dyn_cast<AllocSharedOp>(op))
       piece.alignBytes = alloc.getType().getAlignBytes();
     SmallVector<Operation *> users;
-    if (isa<AllocSharedOp, RingOp>(op))
+    if (isa<AllocSharedOp, RingOp, PoolOp>(op))
       llvm::append_range(users, op->getUsers());
     while (!users.empty()) {
       Operation *user = users.pop_back_val();
@@ -72,7 +78,7 @@ static int64_t place(MutableArrayRef<Piece> pieces) {
   for (auto [index, piece] : llvm::enumerate(pieces)) {
     SmallVector<std::pair<int64_t, int64_t>> taken;
     for (const Piece &other : pieces.take_front(index))
-      if (other.first <= piece.last && piece.first <= other.last)
+      if (areLiveTogether(other, piece))
         taken.emplace_back(other.offset, other.offset + other.bytes);
     llvm::sort(taken);
     for (auto [begin, end] : taken)

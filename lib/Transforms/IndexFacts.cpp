@@ -1,6 +1,7 @@
 #include "Transforms/IndexFacts.h"
 
-#include "Plan/Signature.h"
+#include "Plan/Plan.h"
+#include "Transforms/KernelQueries.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -16,7 +17,7 @@ constexpr int kMaxDepth = 10;
 /// No access or alignment needs a larger divisor.
 constexpr int64_t kMaxDivisor = 1024;
 
-/// The extent and step of the work axis whose origin `index` is.
+/// The extent of the work axis whose origin `index` is, and a divisor of its step.
 static std::optional<std::pair<Attribute, int64_t>> getWorkAxis(Value index) {
   auto argument = dyn_cast<BlockArgument>(index);
   auto loop = argument
@@ -25,7 +26,8 @@ static std::optional<std::pair<Attribute, int64_t>> getWorkAxis(Value index) {
   if (!loop)
     return std::nullopt;
   unsigned axis = argument.getArgNumber();
-  return {{loop.getExtents()[axis], getLengths(loop.getSteps())[axis]}};
+  PlanAttr plan = getPlan(loop);
+  return {{loop.getExtents()[axis], axis == 0 && plan && plan.getLeastRows() > 0 ? tilejit::kRowGrain : getLengths(loop.getSteps())[axis]}};
 }
 
 static int64_t getDivisor(Value index, int depth) {

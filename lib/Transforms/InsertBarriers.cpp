@@ -2,7 +2,7 @@
 // and puts a barrier before one that conflicts with any of them. A loop's body
 // starts with all of its own accesses on the list, for the step before.
 //
-// Rings and asynchronous stores order their own buffers.
+// Rings, pools and asynchronous stores order their own buffers.
 
 #include "Transforms/KernelQueries.h"
 #include "Transforms/Passes.h"
@@ -78,7 +78,7 @@ private:
 /// An operation with scratch space writes it, waits at a barrier of its own,
 /// and reads it.
 static bool hasScratch(Operation *op) {
-  return op->hasAttr(kOffsetAttrName) && !isa<AllocSharedOp, RingOp>(op);
+  return op->hasAttr(kOffsetAttrName) && !isa<AllocSharedOp, RingOp, PoolOp, PoolSendOp>(op);
 }
 
 static Accesses getAccesses(Operation *op) {
@@ -141,6 +141,8 @@ static Accesses getCarriedAccesses(Operation *loop) {
 }
 
 static void visit(Operation *op, Accesses &pending) {
+  if (isa<PoolSendOp>(op))
+    pending = {};
   if (auto barrier = dyn_cast<BarrierOp>(op)) {
     pending.shared.clear();
     if (barrier.getGlobal())
@@ -179,6 +181,16 @@ static void visit(Operation *op, Accesses &pending) {
   pending.add(own);
 }
 
+/// A pool's subgroups finish the tile in several workgroups.
+static LogicalResult verifyAlone(Operation *merge) {
+  WalkResult result = merge->walk([](Operation *op) -> WalkResult {
+    if (isa<BarrierOp, MmaOp>(op) || hasScratch(op))
+      return emitBeyondDevice(op->getLoc()) << "with pool=1, a subgroup cannot wait for others here";
+    return success();
+  });
+  return failure(result.wasInterrupted());
+}
+
 namespace {
 
 struct InsertBarriersPass
@@ -188,6 +200,10 @@ struct InsertBarriersPass
       return signalPassFailure();
     Accesses pending;
     visit(getOperation(), pending);
+    for (PoolSendOp send : getWorkLoop(getOperation()).getOps<PoolSendOp>())
+      for (Operation *merge : send->getUsers())
+        if (failed(verifyAlone(merge)))
+          return signalPassFailure();
   }
 };
 

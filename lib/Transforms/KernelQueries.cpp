@@ -144,6 +144,10 @@ std::vector<LaunchArgument> tile::getLaunchArguments(KernelOp kernel) {
   for (int axis = 0; axis < std::ssize(getWorkLoop(kernel).getSteps()); ++axis)
     for (auto kind : {FirstTile, TileCount})
       arguments.push_back({kind, 0, axis});
+  if (kernel.getPlan() && kernel.getPlanAttr().getLeastRows() > 0)
+    arguments.push_back({RowStep});
+  if (!getWorkLoop(kernel).getOps<RelayLegOp>().empty())
+    arguments.insert(arguments.end(), {{Batons}, {Mark}});
   return arguments;
 }
 
@@ -164,6 +168,12 @@ void tile::dropIdleBlockRules(KernelOp kernel) {
     wider.suitsBlocks = false;
     argument.setType(view.withOperandClass(wider));
   }
+}
+
+bool tile::areWordTiles(TypeRange types) {
+  return !types.empty() && llvm::all_of(types, [](Type type) {
+    return isa<TileType>(type) && (getElementType(type).isF32() || getElementType(type).isInteger(32));
+  });
 }
 
 bool tile::isAhead(Operation *op) {

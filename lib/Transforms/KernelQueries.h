@@ -43,12 +43,13 @@ std::vector<tilejit::LaunchArgument> getLaunchArguments(KernelOp kernel);
 /// that launch does not ask for it.
 void dropIdleBlockRules(KernelOp kernel);
 
-/// Whether its factors are fp8, and reach the matrix instructions as f16.
-inline bool isWidened(MmaOp mma) {
+inline bool sumsFp8InF32(MmaOp mma) {
   return isa<Float8E4M3FNType, Float8E5M2Type>(
              getElementType(mma.getA().getType())) &&
          mma.getType().getElementType().isF32();
 }
+/// Whether all are tiles of 32-bit elements, as batons and pools carry.
+bool areWordTiles(TypeRange types);
 /// Whether it is a load or a gather that may be issued steps early.
 bool isAhead(Operation *op);
 bool isWritten(Value view);

@@ -48,6 +48,10 @@ def LowerIteratorsPass : KernelPass<"tile-lower-iterators"> {
   let summary = "Turn iterators into origins, and their loops into scf.for";
 }
 
+def StretchRowsPass : KernelPass<"tile-stretch-rows"> {
+  let summary = "End each store with its tile, where the launch chooses the tiles' height";
+}
+
 def WidenFactorsPass : KernelPass<"tile-widen-factors"> {
   let summary = "Multiply fp8 tiles as f16, which holds them exactly";
 }

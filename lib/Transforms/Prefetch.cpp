@@ -131,6 +131,18 @@ static bool arePlainIndices(ValueRange values, ForTilesOp work) {
   });
 }
 
+/// The schedule may have put it under conditions, but its origin is in range.
+static Block *getEpilogue(ForTilesOp work) {
+  Block *block = &work.getBlock();
+  for (Operation *last = &block->back(); auto branch = dyn_cast_if_present<scf::IfOp>(last);
+       last = branch.thenYield()->getPrevNode()) {
+    if (llvm::none_of(getInputs(branch.getCondition(), work), llvm::IsaPred<OwnsTileOp, RelayLegOp, PoolSendOp>))
+      break;
+    block = branch.thenBlock();
+  }
+  return block;
+}
+
 /// A bias or a scale that follows a product's loop travels during it.
 static void hoistSmallLoads(ForTilesOp work) {
   // With more threads or registers than these, the accumulator leaves no room.
@@ -151,10 +163,8 @@ static void hoistSmallLoads(ForTilesOp work) {
   for (Value carried : loop.getResults())
     registers += countRegisters(carried);
 
-  // A cluster's epilogue stands under a condition, but its origin is in range.
-  auto owned = dyn_cast<scf::IfOp>(work.getBlock().back());
-  bool isOwned = owned && owned.getCondition().getDefiningOp<OwnsTileOp>();
-  Block *epilogue = isOwned ? owned.thenBlock() : &work.getBlock();
+  Block *epilogue = getEpilogue(work);
+  bool isOwned = epilogue != &work.getBlock();
   // Those that stay need their registers while the hoisted ones are still held.
   for (LoadOp load : epilogue->getOps<LoadOp>())
     registers += isa<TileType>(load.getType()) ? countRegisters(load) : 0;

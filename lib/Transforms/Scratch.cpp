@@ -1,6 +1,8 @@
 #include "Transforms/Scratch.h"
 
 #include "Layout/MixedRadix.h"
+#include "Plan/Signature.h"
+#include "Support/Arithmetic.h"
 #include "Tile/Scalar.h"
 #include "Transforms/KernelQueries.h"
 
@@ -37,6 +39,18 @@ tilejit::Reduction tile::getReduction(ReduceOp op) {
                        getPlan(op).getSubgroupSize());
 }
 
+int64_t tile::getParcelBytes(ValueRange tiles) {
+  int64_t bytes = 0;
+  for (Value tile : tiles)
+    bytes += tilejit::roundUp(4 * getDistribution(tile).getRegisterCount(), tilejit::kMaxAlignBytes);
+  constexpr int64_t kLanes = 32;
+  return bytes * kLanes;
+}
+
+int64_t tile::countMergers(PlanAttr plan) {
+  return tilejit::ceilDiv(plan.getSubgroups(), plan.getPoolSize());
+}
+
 int64_t tile::getSharedBytes(Operation *op) {
   return llvm::TypeSwitch<Operation *, int64_t>(op)
       .Case([](AllocSharedOp alloc) {
@@ -44,6 +58,11 @@ int64_t tile::getSharedBytes(Operation *op) {
       })
       // Each slot has a barrier for "full" and one for "free".
       .Case([](RingOp ring) { return 2 * ring.getSlots() * sizeof(uint64_t); })
+      .Case([](PoolOp pool) { return countMergers(getPlan(pool)) * sizeof(uint64_t); })
+      .Case([](PoolSendOp send) {
+        PlanAttr plan = getPlan(send);
+        return countMergers(plan) * plan.getPoolSize() * getParcelBytes(send.getValues());
+      })
       .Case([](RearrangeOpInterface rearrange) -> int64_t {
         if (getMovement(rearrange).kind != tilejit::Movement::Kind::Shared)
           return 0;

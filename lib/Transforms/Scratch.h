@@ -20,6 +20,14 @@ tilejit::Reduction getReduction(ReduceOp op);
 
 /// The bytes of an allocation, a ring's barriers, or an operation's scratch.
 int64_t getSharedBytes(Operation *op);
+/// Of one subgroup's part of `tiles`, in whole lines of 16 bytes for each lane.
+int64_t getParcelBytes(ValueRange tiles);
+/// A baton is a parcel, and a line of the cache for its flag.
+inline int64_t getBatonBytes(ValueRange tiles) {
+  return getParcelBytes(tiles) + 128;
+}
+/// How many subgroups' parts one split of a pool merges.
+int64_t countMergers(PlanAttr plan);
 int64_t getSharedOffset(Operation *op);
 /// The allocation that a buffer is part of, or null if that is not plain to
 /// see.

@@ -43,6 +43,13 @@ bool tile::isRowExtent(Value count, ForTilesOp work) {
   });
 }
 
+bool tile::isSameInEveryTile(Value value, ForTilesOp work) {
+  return llvm::none_of(work.getBody().getArguments(), [&](BlockArgument axis) { return dependsOn(value, axis); }) &&
+         llvm::all_of(getInputs(value, work), [](Operation *op) {
+           return isMemoryEffectFree(op) && llvm::all_of(op->getResultTypes(), isElementType);
+         });
+}
+
 SmallVector<Value> tile::recompute(OpBuilder &builder, ValueRange values,
                                    Operation *scope, IRMapping &mapping) {
   for (Operation *op : getInputs(values, scope))
@@ -50,6 +57,14 @@ SmallVector<Value> tile::recompute(OpBuilder &builder, ValueRange values,
       builder.clone(*op, mapping);
   return llvm::map_to_vector(
       values, [&](Value value) { return mapping.lookupOrDefault(value); });
+}
+
+scf::IfOp tile::moveRestUnder(ImplicitLocOpBuilder &builder, Value condition) {
+  auto branch = scf::IfOp::create(builder, condition);
+  while (Operation *rest = branch->getNextNode())
+    rest->moveBefore(branch.thenYield());
+  builder.setInsertionPointAfter(branch);
+  return branch;
 }
 
 void tile::copyCheapProducers(Operation *scope) {

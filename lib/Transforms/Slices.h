@@ -5,6 +5,8 @@
 
 #include "Tile/Dialect.h"
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
 namespace mlir::tile {
 
 /// The operations within `scope` that `values` depend on through operands, in
@@ -18,9 +20,15 @@ bool dependsOn(ValueRange values, BlockArgument argument);
 /// `tile.row_extent` needs.
 bool isRowExtent(Value count, ForTilesOp work);
 
+/// Whether it is scalar arithmetic that no origin of `work` enters.
+bool isSameInEveryTile(Value value, ForTilesOp work);
+
 /// Clones the inputs that `mapping` lacks, and maps `values`.
 SmallVector<Value> recompute(OpBuilder &builder, ValueRange values,
                              Operation *scope, IRMapping &mapping);
+
+/// Moves the rest of the builder's block, which has no terminator, under a new condition.
+scf::IfOp moveRestUnder(ImplicitLocOpBuilder &builder, Value condition);
 
 /// Copies each splat and iota within `scope` for each of its uses.
 void copyCheapProducers(Operation *scope);

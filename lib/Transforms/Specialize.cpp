@@ -6,8 +6,10 @@
 
 #include "Transforms/Specialize.h"
 
+#include "Transforms/KernelQueries.h"
 #include "Transforms/Passes.h"
 #include "Transforms/Simplify.h"
+#include "Transforms/Slices.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -31,7 +33,7 @@ using Values = DenseMap<StringAttr, Attribute>;
 
 static bool isTileLevel(Operation *op) {
   if (auto mma = dyn_cast<MmaOp>(op))
-    return !mma.getInstruction() && !mma.getAsync();
+    return !mma.getInstruction() && !mma.getAsync() && !mma.getStretches();
   if (auto packed = dyn_cast<DequantizeOp>(op))
     return !packed.getInFragments();
   if (auto load = dyn_cast<LoadOp>(op))
@@ -47,7 +49,7 @@ static bool isTileLevel(Operation *op) {
              ForOp, SweepOp, SweepIndexOp, YieldOp, IteratorOp, AdvanceOp,
              LoadWindowOp, StepCountOp, LineSizeOp, StoreOp, PagedIteratorOp,
              PositionsOp, ScatterOp, AtomicOp, ConstantOp, SplatOp, IotaOp,
-             ReduceOp, RegisterSliceOp, arith::ConstantOp, scf::IfOp,
+             ReduceOp, RegisterSliceOp, RowExtentOp, arith::ConstantOp, scf::IfOp,
              scf::YieldOp>(op);
 }
 
@@ -265,6 +267,10 @@ static LogicalResult specializeKernel(KernelOp kernel,
   inside.getOperations().splice(inside.begin(), outside.getOperations(),
                                 outside.begin(), std::prev(outside.end()));
   simplify(kernel);
+  ForTilesOp work = getWorkLoop(kernel);
+  for (RowExtentOp extent : work.getOps<RowExtentOp>())
+    if (!isRowExtent(extent.getCount(), work))
+      return emitError(extent.getLoc(), "expected scalar arithmetic on the first of several work axes, and on views that are only read");
   return success();
 }
 

@@ -6,6 +6,9 @@
 // 3. In the original, replace the fold by a loop that merges the slots in
 //    order. It skips splits with no steps, so the workspace may hold anything
 //    before. This kernel gains a work axis too, over pieces of the result.
+//
+// A pool needs no workspace and no copy: one kernel runs its steps, and then
+// the same loop over what the others sent.
 
 #include "Transforms/Split.h"
 
@@ -111,23 +114,16 @@ struct Shares {
 
 } // namespace
 
-static void storePartials(FoldOp fold, ArrayRef<TypedAttr> starts,
-                          int64_t splits) {
+/// Has `fold` run only the steps of `split`, from `starts`.
+static void narrowFold(IndexBuilder &b, FoldOp fold, const Shares &shares, Value split, ArrayRef<TypedAttr> starts) {
   auto work = cast<ForTilesOp>(fold->getParentOp());
-  while (fold->getNextNode())
-    work.getBlock().back().erase();
-
-  IndexBuilder b(fold);
-  Shares shares(b, fold, splits);
-  Value split = appendWorkAxis(work, splits);
   Value first = b.mul(split, shares.lengthEach);
   if (shares.paged.empty())
     fold.getRangeMutable().assign(
         {first, b.min(b.add(first, shares.lengthEach), shares.length)});
-  else if (isRowExtent(shares.usedSplits, work)) {
+  else if (isRowExtent(shares.usedSplits, work))
     RowExtentOp::create(b, shares.usedSplits);
-    work.setPersistent(true);
-  }
+
   for (auto [iterator, whole] :
        llvm::zip(fold.getIteratorsMutable(), shares.paged)) {
     PagedRange range(b, whole);
@@ -143,12 +139,54 @@ static void storePartials(FoldOp fold, ArrayRef<TypedAttr> starts,
     Type type = init.get().getType();
     init.set(isa<TileType>(type) ? SplatOp::create(b, type, scalar) : scalar);
   }
+}
 
+static void storePartials(FoldOp fold, ArrayRef<TypedAttr> starts,
+                          int64_t splits) {
+  auto work = cast<ForTilesOp>(fold->getParentOp());
+  while (fold->getNextNode())
+    work.getBlock().back().erase();
+
+  IndexBuilder b(fold);
+  Shares shares(b, fold, splits);
+  Value split = appendWorkAxis(work, splits);
+  narrowFold(b, fold, shares, split, starts);
   b.setInsertionPointAfter(fold);
   for (auto [result, view] : llvm::zip(fold.getResults(), shares.views))
     StoreOp::create(
         b, b.createOrFold<ConvertOp>(getStoredType(result.getType()), result),
-        view, shares.getOrigin(b, split, result.getType()), /*unchecked=*/true);
+        view, shares.getOrigin(b, split, result.getType()), /*end=*/Value(), /*unchecked=*/true);
+}
+
+/// Moves the fold's merge to the end of `loop`, where it takes in `next`.
+static void moveMerge(FoldOp fold, scf::ForOp loop, ValueRange next) {
+  SmallVector<Value> parts(loop.getRegionIterArgs());
+  llvm::append_range(parts, next);
+  IRRewriter rewriter(fold);
+  Block &merge = fold.getMerge().front();
+  Operation *yield = merge.getTerminator();
+  rewriter.mergeBlocks(&merge, loop.getBody(), parts);
+  rewriter.setInsertionPoint(yield);
+  rewriter.replaceOpWithNewOp<scf::YieldOp>(yield, yield->getOperands());
+}
+
+static void pool(FoldOp fold, ArrayRef<TypedAttr> starts, int64_t splits) {
+  IndexBuilder b(fold->getParentOp());
+  Value split = PoolOp::create(b);
+  b.setInsertionPoint(fold);
+  SmallVector<Value> inits(fold.getInits());
+  narrowFold(b, fold, Shares(b, fold, splits), split, starts);
+
+  b.setInsertionPointAfter(fold);
+  auto send = PoolSendOp::create(b, split, fold.getResults());
+  scf::IfOp merges = moveRestUnder(b, send);
+  b.setInsertionPointToStart(merges.thenBlock());
+  auto loop = scf::ForOp::create(b, b.index(0), b.index(splits), b.index(1), inits);
+  fold->replaceUsesWithIf(loop, [&](OpOperand &use) { return use.getOwner() != send; });
+  b.setInsertionPointToStart(loop.getBody());
+  moveMerge(fold, loop, llvm::map_to_vector(fold.getResults(), [&](Value sent) -> Value {
+    return PoolReadOp::create(b, sent, loop.getInductionVar());
+  }));
 }
 
 static scf::ForOp mergePartials(FoldOp fold, int64_t splits) {
@@ -157,7 +195,7 @@ static scf::ForOp mergePartials(FoldOp fold, int64_t splits) {
   auto loop = scf::ForOp::create(b, b.index(0), shares.usedSplits, b.index(1),
                                  fold.getInits());
   b.setInsertionPointToStart(loop.getBody());
-  SmallVector<Value> parts(loop.getRegionIterArgs());
+  SmallVector<Value> parts;
   for (auto [type, view] : llvm::zip(fold.getResultTypes(), shares.views)) {
     Value stored =
         LoadOp::create(b, getStoredType(type), view,
@@ -165,13 +203,8 @@ static scf::ForOp mergePartials(FoldOp fold, int64_t splits) {
                        /*fill=*/Value(), /*unchecked=*/true);
     parts.push_back(b.createOrFold<ConvertOp>(type, stored));
   }
-  IRRewriter rewriter(b);
-  Block &merge = fold.getMerge().front();
-  Operation *yield = merge.getTerminator();
-  rewriter.mergeBlocks(&merge, loop.getBody(), parts);
-  rewriter.setInsertionPoint(yield);
-  rewriter.replaceOpWithNewOp<scf::YieldOp>(yield, yield->getOperands());
-  rewriter.replaceOp(fold, loop);
+  moveMerge(fold, loop, parts);
+  IRRewriter(b).replaceOp(fold, loop);
   return loop;
 }
 
@@ -179,7 +212,7 @@ static LogicalResult split(KernelOp kernel) {
   if (failed(verifyPlanned(kernel)))
     return failure();
   int64_t splits = kernel.getPlanAttr().getSplits();
-  if (splits == 1 || kernel.getWorkspaceSlots())
+  if (splits == 1 || kernel.getWorkspaceSlots() || !kernel.getOps<PoolOp>().empty())
     return success();
   tilejit::Result<SplittableFold> found = findSplittableFold(kernel);
   if (!found)
@@ -187,6 +220,13 @@ static LogicalResult split(KernelOp kernel) {
            << "cannot split kernel '" << kernel.getSymName() << "' " << splits
            << " ways: " << found.error().message;
 
+  if (kernel.getPlanAttr().getPool() != 0) {
+    if (!areWordTiles(found->fold.getResultTypes()) || !getPagedIterators(found->fold).empty())
+      return emitBeyondDevice(found->fold.getLoc()) << "with pool=1, a fold must carry tiles of 32-bit elements, and walk no pages";
+    pool(found->fold, found->starts, splits);
+    simplify(kernel);
+    return success();
+  }
   addWorkspace(kernel, found->fold, splits);
   if (failed(kernel.verify()))
     return failure();

@@ -116,6 +116,8 @@ static Elements findNeutralInits(FoldOp fold) {
 }
 
 tilejit::Result<SplittableFold> tile::findSplittableFold(KernelOp kernel) {
+  if (!getWorkLoop(kernel).getOps<RowExtentOp>().empty())
+    return tilejit::invalidArgument("it has a tile.row_extent");
   bool writes = false;
   for (Operation &op : getWorkLoop(kernel).getBlock()) {
     writes |= writesViews(&op);

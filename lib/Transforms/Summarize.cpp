@@ -1,8 +1,10 @@
+#include "Transforms/IndexFacts.h"
 #include "Transforms/KernelQueries.h"
 #include "Transforms/Pages.h"
 #include "Transforms/Planning.h"
 #include "Transforms/Slices.h"
 #include "Transforms/Split.h"
+#include "Transforms/Stretch.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
@@ -99,6 +101,22 @@ static IteratorOp getStream(Value operand) {
   return {};
 }
 
+/// Whether `operand` streams from lines that run along its axis `depth`.
+static bool runsAlongDepth(Value operand, int depth) {
+  IteratorOp stream = getStream(operand);
+  return stream && getContiguousAxis(stream.getView().getType(), 2) ==
+                       (operand.getDefiningOp<TransposeOp>() ? 1 - depth : depth);
+}
+
+/// Whether no element need leave its thread after `fold`, as far as can be seen
+/// without distributions.
+static bool endsInPlace(FoldOp fold) {
+  auto check = [](Operation *op) { return WalkResult(failure(isa<MmaOp, ReduceOp, FoldOp, ForOp, AtomicOp, ReshapeOp, SliceOp>(op))); };
+  return areWordTiles(fold.getResultTypes()) && !fold.getMerge().walk(check).wasInterrupted() &&
+         llvm::none_of(llvm::make_range(++fold->getIterator(), fold->getBlock()->end()),
+                       [&](Operation &op) { return op.walk(check).wasInterrupted(); });
+}
+
 /// The arguments that the products beside `mma` stream from; none, unless each
 /// is a matrix, or a batch of them, that is only read.
 static std::vector<int> findCopyable(MmaOp mma) {
@@ -154,12 +172,10 @@ static tilejit::ProductSummary summarizeProduct(MmaOp mma, ForTilesOp work) {
   product.isScattered =
       work.walk([](ScatterOp) { return WalkResult::interrupt(); })
           .wasInterrupted();
-  if (isWidened(mma)) {
-    product.operandType = DataType::F16;
-    product.isStreamed = product.suitsBlocks = false;
-  } else {
+  if (sumsFp8InF32(mma))
+    product.isCoarse = mma.getCoarse() && runsAlongDepth(mma.getA(), 1) && runsAlongDepth(mma.getB(), 0);
+  else
     product.copyable = findCopyable(mma);
-  }
   product.count = llvm::range_size(mma->getBlock()->getOps<MmaOp>());
   return product;
 }
@@ -234,6 +250,10 @@ tilejit::KernelSummary tile::summarize(KernelOp kernel) {
         narrowest = narrowest == 0 ? width : std::min(narrowest, width);
     }
   });
+  if (auto &product = summary.product) {
+    product->mayPool = split && endsInPlace(split->fold);
+    product->mayStretch = product->m.parameter == summary.workAxes[0].step.parameter && mayStretchRows(kernel);
+  }
   DenseMap<std::pair<Value, Type>, int64_t> windows;
   for (LoadOp load : work.getOps<LoadOp>())
     if (isa<TileType>(load.getType()))

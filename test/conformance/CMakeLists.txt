@@ -12,6 +12,7 @@ add_executable(tilejit-conformance
   GemmOffsetsTest.cpp
   GemmProblem.cpp
   GemmRandomTest.cpp
+  GemmSchedulesTest.cpp
   GemmSplitTest.cpp
   HostArray.cpp
   LanguageTest.cpp

@@ -11,7 +11,7 @@ static const PlanOptions kRealigned{
     .tile = TileShape{64, 32, 32}, .splits = 1, .realign = 1};
 
 static testing::AssertionResult realigns(const Gemm &gemm) {
-  if (gemm.getModule().plan.ends_with("realign=1"))
+  if (gemm.getModule().plan.find("realign=1") != std::string::npos)
     return testing::AssertionSuccess();
   return testing::AssertionFailure() << gemm.getModule().plan;
 }

@@ -30,7 +30,6 @@ inline constexpr unsigned kGreenContextDefaultStream = 1;
 inline constexpr int kResourceSm = 1;
 inline constexpr int kFunctionMaxDynamicSharedSizeBytes = 8;
 inline constexpr int kCaptureModeRelaxed = 2;
-inline constexpr int kJitInputPtx = 1;
 inline constexpr int kJitErrorLogBuffer = 5;
 inline constexpr int kJitErrorLogBufferSizeBytes = 6;
 inline constexpr int kLaunchProgrammaticStreamSerialization = 6;
@@ -84,16 +83,11 @@ struct alignas(8) SmResource {
   X(cuInit, "", unsigned)                                                      \
   X(cuLaunchKernelEx, "", const LaunchConfig *, Handle, const void **,         \
     void **)                                                                   \
-  X(cuLinkAddData, "_v2", Handle, int, const void *, size_t, const char *,     \
-    unsigned, const int *, void **)                                            \
-  X(cuLinkComplete, "", Handle, void **, size_t *)                             \
-  X(cuLinkCreate, "_v2", unsigned, const int *, void **, Handle *)             \
-  X(cuLinkDestroy, "", Handle)                                                 \
   X(cuMemAlloc, "_v2", void **, size_t)                                        \
   X(cuMemFree, "_v2", void *)                                                  \
   X(cuMemcpyAsync, "", void *, const void *, size_t, Handle)                   \
   X(cuModuleGetFunction, "", Handle *, Handle, const char *)                   \
-  X(cuModuleLoadData, "", Handle *, const void *)                              \
+  X(cuModuleLoadDataEx, "", Handle *, const void *, unsigned, const int *, void **)                              \
   X(cuModuleUnload, "", Handle)                                                \
   X(cuOccupancyMaxActiveBlocksPerMultiprocessor, "", int *, Handle, int,       \
     size_t)                                                                    \

@@ -36,13 +36,6 @@ public:
   Status synchronize() override { return streams.synchronize(); }
   Status join() override { return streams.join(); }
 
-  std::string getNativeKey() const override {
-    Architecture architecture =
-        description.architecture.value_or(Architecture());
-    return fmt::format("{}.{} {}", architecture.major, architecture.minor,
-                       description.driverVersion.value_or(""));
-  }
-
   Result<std::unique_ptr<LoadedModule>>
   load(const Artifact &artifact) override {
     return loadModule(context.get(), *this, artifact);

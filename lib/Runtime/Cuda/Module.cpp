@@ -15,6 +15,9 @@ public:
   ~CudaModule() override;
   Status load();
   Status launch(const Launch &launch) const override;
+  int64_t getMostWorkgroups(size_t entry) const override {
+    return artifact.entries[entry].waves == 0 ? 0 : functions[entry].mostWorkgroups;
+  }
 
 private:
   struct Function {
@@ -94,37 +97,17 @@ Result<CudaModule::Function> CudaModule::loadFunction(const Entry &entry) {
   return function;
 }
 
-/// Loading PTX gives no way to its machine code, but the linker does.
-static Result<std::string> assemble(const std::string &ptx) {
+/// The driver caches what it assembles. Its linker would give us that code, but
+/// makes it relocatable, which takes more registers and ignores `setmaxnreg`.
+Status CudaModule::load() {
+  ContextScope scope(context);
+  OutsideCapture outside;
   std::array<char, 4096> log{};
   std::array options{kJitErrorLogBuffer, kJitErrorLogBufferSizeBytes};
   std::array<void *, 2> values{log.data(),
                                std::bit_cast<void *>(log.size() - 1)};
-  Handle state = nullptr;
-  TILEJIT_TRY(TILEJIT_CU(cuLinkCreate, options.size(), options.data(),
-                         values.data(), &state));
-  std::unique_ptr<void, int (*)(Handle)> owner(state, api().cuLinkDestroy);
-  void *code = nullptr;
-  size_t byteCount = 0;
-  Status linked = TILEJIT_CU(cuLinkAddData, state, kJitInputPtx, ptx.c_str(),
-                             ptx.size() + 1, "tilejit", 0, nullptr, nullptr);
-  if (linked)
-    linked = TILEJIT_CU(cuLinkComplete, state, &code, &byteCount);
-  if (!linked)
-    return makeError(linked.error().code, "{}\n{}", linked.error().message,
-                     log.data());
-  return std::string(static_cast<const char *>(code), byteCount);
-}
-
-Status CudaModule::load() {
-  ContextScope scope(context);
-  OutsideCapture outside;
-  if (artifact.native.empty() ||
-      !TILEJIT_CU(cuModuleLoadData, &module, artifact.native.data())) {
-    TILEJIT_ASSIGN(code, assemble(artifact.module.code));
-    TILEJIT_TRY(TILEJIT_CU(cuModuleLoadData, &module, code.data()));
-    newNative = std::move(code);
-  }
+  if (Status loaded = TILEJIT_CU(cuModuleLoadDataEx, &module, artifact.module.code.c_str(), options.size(), options.data(), values.data()); !loaded)
+    return makeError(loaded.error().code, "{}\n{}", loaded.error().message, log.data());
   for (const Entry &entry : artifact.entries) {
     TILEJIT_ASSIGN(function, loadFunction(entry));
     functions.push_back(function);
@@ -183,7 +166,8 @@ Status CudaModule::launch(const Launch &launch) const {
     addresses[place] = &launch.values[place];
     if (argument.kind != LaunchArgument::Kind::TensorMap)
       continue;
-    const TensorMap &map = entry.tensorMaps[argument.index];
+    TensorMap map = entry.tensorMaps[argument.index];
+    map.lines = map.lines == 0 ? launch.rowStep : map.lines;
     TILEJIT_TRY(encode(maps[argument.index], map, launch.views[map.parameter]));
     addresses[place] = &maps[argument.index];
   }

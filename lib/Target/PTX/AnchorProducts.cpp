@@ -56,12 +56,17 @@ static bool swapOperands(MmaOp mma) {
   // Only the left operand can be dequantised in registers.
   bool isPacked = right && right.getSource().getDefiningOp<DequantizeOp>() &&
                   fitsWgmma(shape[1], shape[0], plan);
+  // Only its columns can be as few as the launch asks for.
+  auto rows = mma.getA().getDefiningOp<LoadOp>();
+  bool stretches = plan.getLeastRows() > 0 && rows && fitsWgmma(shape[1], shape[0], plan) &&
+                   rows.getOrigin().take_back(2).front() == getWorkLoop(mma->getParentOfType<KernelOp>()).getBody().getArgument(0);
   if (!llvm::all_of(mma->getOperandTypes(), isOpen) ||
       !explainNoFactors(mma).empty() ||
-      (!isPacked &&
+      (!isPacked && !stretches &&
        rate(shape[1], shape[0], plan) <= rate(shape[0], shape[1], plan)))
     return false;
   ImplicitLocOpBuilder b(mma.getLoc(), mma);
+  mma.setStretches(stretches);
   // A sum that a loop carries is turned outside the loop.
   OpOperand *first = &mma.getAccumulatorMutable();
   Value last = mma;

@@ -15,6 +15,10 @@ def SelectPass : Pass<"tile-ptx-select", "::mlir::tile::KernelOp"> {
   let dependentDialects = ["::mlir::LLVM::LLVMDialect"];
 }
 
+def SinkEpiloguePass : Pass<"tile-ptx-sink-epilogue", "::mlir::ModuleOp"> {
+  let summary = "Compute each box of a staged result just before it leaves";
+}
+
 def ExpandMathPass : Pass<"tile-ptx-expand-math", "::mlir::ModuleOp"> {
   let summary = "Expand math functions, for which PTX has no library";
   let dependentDialects = [

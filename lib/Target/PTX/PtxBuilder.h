@@ -27,6 +27,8 @@ public:
         .getResult(0);
   }
 
+  Value getRowStep() { return resize(RowStepOp::create(*this), getI32Type()); }
+
   /// Two 16-bit values in one register.
   Value pair(Value low, Value high) {
     return createOrFold<JoinOp>(getI32Type(), ValueRange{low, high});

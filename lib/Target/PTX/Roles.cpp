@@ -32,7 +32,7 @@ RolesOp tile::splitRoles(IndexBuilder &b, scf::ForOp loop,
                          int64_t producerWarps, IRMapping &mapping) {
   auto work = cast<ForTilesOp>(loop->getParentOp());
   auto roles = RolesOp::create(b, producerWarps);
-  work.setPersistent(true);
+  work.setPersistent(getPlan(work).getPool() == 0);
   Block &consumer = roles.getConsumer().emplaceBlock();
   work->moveBefore(&consumer, consumer.end());
   b.createBlock(&roles.getProducer());

@@ -6,12 +6,15 @@
 // 4. In the consumers, wait for a slot where the loads were, and release it
 //    when the products that read it are done.
 // 5. Send the result out by TMA too, so that it drains during the next tile.
+//
+// As a relay, both roles run only their leg of the loop.
 
 #include "Artifact/Artifact.h"
 #include "Plan/Plan.h"
 #include "Target/PTX/Fragments.h"
 #include "Target/PTX/PTX.h"
 #include "Target/PTX/Roles.h"
+#include "Target/PTX/StageResult.h"
 #include "Transforms/IndexBuilder.h"
 #include "Transforms/IndexFacts.h"
 #include "Transforms/KernelQueries.h"
@@ -39,6 +42,8 @@ struct Stream {
   LoadOp load;
   SharedType type;
   bool isMulticast = false;
+  /// Whether it has only the rows that the launch asks for.
+  bool stretches = false;
   Value map;
   Value edgeMap;
   Value buffers;
@@ -57,16 +62,18 @@ public:
   void run();
 
 private:
+  bool isRagged() { return !work.getOps<RowExtentOp>().empty(); }
   void pairWorkgroups();
   void declare();
-  void buildProducer();
+  /// Returns its copy of the loop.
+  scf::ForOp buildProducer();
   void buildHeadStart(RolesOp roles);
   /// What all rows share. The rest was most likely just written, to the cache.
   bool isWeights(Stream &stream) {
     return !dependsOn(stream.load.getOrigin(), work.getBody().getArgument(0));
   }
   void rewriteConsumer();
-  void storeByCopyEngine();
+  void runAsRelay(scf::ForOp copies);
 
   scf::ForOp loop;
   ForTilesOp work;
@@ -83,6 +90,8 @@ static void chooseInstruction(MmaOp mma) {
   std::optional<Fragments> fragments = Fragments::match(getDistribution(mma));
   if (reason.empty() && !fragments)
     reason = "the accumulator's distribution is not made of their fragments";
+  if (reason.empty() && sumsFp8InF32(mma) && !fragments->fitsWarpgroups)
+    reason = "fp8 needs 64 whole rows of up to 256 columns for each four subgroups";
   if (!fragments || !reason.empty()) {
     emitRemark(mma.getLoc()) << "no matrix instructions: " << reason;
     return;
@@ -91,13 +100,13 @@ static void chooseInstruction(MmaOp mma) {
   // The fence before a `wgmma` is dear among gathers, and few columns gain
   // nothing from it.
   constexpr int64_t kFewColumns = 32;
-  bool isHeldUp = !mma.getA().getDefiningOp<DequantizeOp>() &&
+  bool isHeldUp = !sumsFp8InF32(mma) && !mma.getA().getDefiningOp<DequantizeOp>() &&
                   mma.getType().getShape()[1] <= kFewColumns &&
                   llvm::any_of(mma->getBlock()->getOps<GatherOp>(), isAhead);
   mma.setInstruction(
       isHopper && fragments->fitsWarpgroups && !isHeldUp ? kWgmma : kMmaSync);
   // A user's distribution may have given the sum's rows to other threads.
-  mma.setFromRegisters(isWgmma(mma) &&
+  mma.setFromRegisters(isWgmma(mma) && !sumsFp8InF32(mma) &&
                        mma.getA().getDefiningOp<DequantizeOp>() &&
                        getDistribution(mma.getA())
                            .reduce({1})
@@ -120,14 +129,6 @@ static int64_t countProducerWarps(scf::ForOp loop) {
   return plan.getSubgroups() > kWarpsPerGroup && registers > kFewRegisters
              ? kWarpsPerGroup
              : 1;
-}
-
-static bool suitsCopyEngine(ViewType view, ValueRange origin) {
-  return view.getAlignBytes() == tilejit::kMaxAlignBytes &&
-         view.getRank() <= 5 && getContiguousAxis(view, 2) >= 0 &&
-         getKnownDivisor(origin[view.getContiguousAxis()]) *
-                 getByteWidth(view.getElementType()) >=
-             tilejit::kMaxAlignBytes;
 }
 
 static SmallVector<Value> getProducerInputs(scf::ForOp loop, LoadOp load) {
@@ -162,7 +163,14 @@ static StringRef findStream(scf::ForOp loop, Stream &stream) {
   int axis = getContiguousAxis(view, 2);
   auto tile = cast<TileType>(stream.operand.getType());
   axis = transpose ? static_cast<int>(transpose.getOrder()[axis]) : axis;
+  if (getBitWidth(tile.getElementType()) == 8 &&
+      llvm::any_of(stream.operand.getUses(), [&](OpOperand &use) { return std::cmp_equal(use.getOperandNumber(), axis); }))
+    return "its lines do not run along the depth, as those of fp8 must";
   stream.type = getSwizzledBuffer(tile, axis);
+  stream.stretches = axis == 0 && llvm::all_of(stream.operand.getUses(), [](OpOperand &use) {
+    auto mma = dyn_cast<MmaOp>(use.getOwner());
+    return mma && mma.getStretches() && use.getOperandNumber() == 1;
+  });
   // Scales come in too few lines to swizzle, each of them one box wide.
   if (int64_t width = tile.getShape()[axis]; !stream.type && stream.isRead() &&
                                              width % 64 == 0 &&
@@ -206,16 +214,20 @@ static SmallVector<Stream> findStreams(scf::ForOp loop) {
   return streams;
 }
 
+/// Whether its work tile writes anything before it has ended.
+static bool writesUpTo(scf::ForOp loop) {
+  return llvm::any_of(llvm::make_range(loop->getBlock()->begin(), ++loop->getIterator()),
+                      [](Operation &op) { return writesViews(&op); });
+}
+
 void RingBuilder::pairWorkgroups() {
   int64_t axis = plan.getClusterAxis();
-  auto before =
-      llvm::make_range(work.getBlock().begin(), ++loop->getIterator());
   bool isPaired = false;
   if (axis < work.getBody().getNumArguments() &&
-      llvm::none_of(before, [](Operation &op) { return writesViews(&op); }))
+      !writesUpTo(loop))
     for (Stream &stream : streams) {
       // Each half must start the swizzle's pattern of eight lines afresh.
-      stream.isMulticast = stream.type.getLineCount() % 16 == 0 &&
+      stream.isMulticast = !stream.stretches && stream.type.getLineCount() % 16 == 0 &&
                            !dependsOn(getProducerInputs(loop, stream.load),
                                       work.getBody().getArgument(axis));
       isPaired |= stream.isMulticast;
@@ -227,10 +239,37 @@ void RingBuilder::pairWorkgroups() {
   }
   work.setClusterAxis(axis);
   OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPoint(loop);
+  Value isOwned = OwnsTileOp::create(b);
   b.setInsertionPointAfter(loop);
-  auto owned = scf::IfOp::create(b, OwnsTileOp::create(b));
-  while (Operation *rest = owned->getNextNode())
-    rest->moveBefore(owned.thenYield());
+  moveRestUnder(b, isOwned);
+}
+
+void RingBuilder::runAsRelay(scf::ForOp copies) {
+  if (plan.getSplits() > 1 || !areWordTiles(loop.getResultTypes()) || writesUpTo(loop) ||
+      !matchPattern(loop.getLowerBound(), m_Zero()) || !matchPattern(loop.getStep(), m_One()) ||
+      !isSameInEveryTile(loop.getUpperBound(), work)) {
+    emitRemark(loop.getLoc(), "no relay: it takes an unsplit loop that writes nothing, carries 32-bit tiles, and is as long in every tile");
+    return;
+  }
+  Value steps = loop.getUpperBound();
+  for (scf::ForOp own : {copies, loop}) {
+    b.setInsertionPoint(own);
+    auto leg = RelayLegOp::create(b, own.getUpperBound());
+    own.setLowerBound(leg.getFirst());
+    own.setUpperBound(leg.getLast());
+  }
+  auto start = TakeBatonOp::create(b, loop.getResultTypes(), b.greater(loop.getLowerBound(), 0), loop.getInits());
+  loop.getInitArgsMutable().assign(start.getResults());
+
+  b.setInsertionPointAfter(loop);
+  Value last = loop.getUpperBound();
+  scf::IfOp finish = moveRestUnder(b, b.equal(last, steps));
+  b.createBlock(&finish.getElseRegion());
+  auto pass = scf::IfOp::create(b, b.greater(last, 0));
+  scf::YieldOp::create(b);
+  b.setInsertionPointToStart(pass.thenBlock());
+  PassBatonOp::create(b, loop.getResults());
 }
 
 /// Whether its lines are the rows of the first work axis, which end anywhere.
@@ -250,9 +289,9 @@ void RingBuilder::declare() {
     while (share % lines != 0)
       lines -= 8;
     stream.map = TensorMapOp::create(b, stream.load.getView(), lines,
-                                     stream.type.getPanelWidth());
+                                     stream.type.getPanelWidth(), stream.stretches);
     // Small boxes are slow to multicast.
-    if (spareMaps > 0 && !stream.isMulticast &&
+    if (spareMaps > 0 && !stream.isMulticast && !stream.stretches &&
         tilejit::getMostEdgeRows(share) > 0 &&
         hasRaggedLines(stream.load, work)) {
       stream.edgeMap =
@@ -265,13 +304,19 @@ void RingBuilder::declare() {
   ring = RingOp::create(b, plan.getStages());
 }
 
-void RingBuilder::buildProducer() {
+scf::ForOp RingBuilder::buildProducer() {
   IRMapping mapping;
   RolesOp roles = splitRoles(b, loop, countProducerWarps(loop), mapping);
+  auto copies = cast<scf::ForOp>(b.getBlock()->getParentOp());
   int64_t bytes = 0;
-  for (Stream &stream : streams)
-    bytes += stream.type.getByteCount();
-  Value slot = RingAcquireOp::create(b, ring, bytes);
+  int64_t rowBytes = 0;
+  for (Stream &stream : streams) {
+    if (stream.stretches)
+      rowBytes += stream.type.getByteCount() / stream.type.getLineCount();
+    else
+      bytes += stream.type.getByteCount();
+  }
+  Value slot = RingAcquireOp::create(b, ring, bytes, rowBytes);
   for (Stream &stream : streams) {
     SmallVector<Value> origin =
         recompute(b, stream.load.getOrigin(), work, mapping);
@@ -283,8 +328,9 @@ void RingBuilder::buildProducer() {
   b.setInsertionPointToEnd(&roles.getProducer().front());
   if (work.getClusterAxis())
     RingDrainOp::create(b, ring);
-  if (plan.getHeadStart() > 0)
+  if (plan.getHeadStart() > 0 && !isRagged())
     buildHeadStart(roles);
+  return copies;
 }
 
 /// The cache stays coherent with what the kernel before still writes, so this
@@ -314,7 +360,7 @@ void RingBuilder::buildHeadStart(RolesOp roles) {
 
 /// The loop's result for a product that may still run when its step ends.
 static Value getAsyncSum(MmaOp mma) {
-  return isWgmma(mma) && mma.getA().getDefiningOp<StageOp>() &&
+  return isWgmma(mma) && !sumsFp8InF32(mma) && mma.getA().getDefiningOp<StageOp>() &&
                  mma.getB().getDefiningOp<StageOp>()
              ? getCarriedSum(mma)
              : OpResult();
@@ -365,68 +411,18 @@ void RingBuilder::rewriteConsumer() {
   releaseIfPast(loop.getUpperBound());
 }
 
-/// Nothing waits for the copy, so no other access may depend on it.
-static bool isLastWord(StoreOp store) {
-  return llvm::all_of(store.getView().getUsers(), [&](Operation *user) {
-    auto load = dyn_cast<LoadOp>(user);
-    Operation *earlier = store->getBlock()->findAncestorOpInBlock(*user);
-    return user == store ||
-           (load && earlier && earlier->isBeforeInBlock(store) &&
-            load.getType() == store.getValue().getType() &&
-            llvm::equal(load.getOrigin(), store.getOrigin()));
-  });
-}
-
-void RingBuilder::storeByCopyEngine() {
-  work.walk([&](StoreOp store) {
-    auto tile = dyn_cast<TileType>(store.getValue().getType());
-    if (!tile || getBitWidth(tile.getElementType()) != 16)
-      return WalkResult::advance();
-    ViewType view = store.getView().getType();
-    std::optional<Fragments> fragments =
-        Fragments::match(getDistribution(store.getValue()));
-    SharedType whole = fragments ? getSwizzledBuffer(tile, 1) : SharedType();
-    // TMA writes whole 16-byte pieces, even past the end of a row.
-    if (!whole || !fragments->fitsWarpgroups ||
-        getContiguousAxis(view, 2) != 1 ||
-        2 * view.getLineSize() != tilejit::kMaxAlignBytes ||
-        !suitsCopyEngine(view, store.getOrigin()) ||
-        !llvm::all_of(store.getOrigin(), isKnownNonNegative) ||
-        getDistribution(store.getValue()).getReplicaCount() > 1 ||
-        store->getParentOfType<scf::ForOp>() || !isLastWord(store)) {
-      emitRemark(store.getLoc(), "no TMA for this store: it takes a product's "
-                                 "whole rows to rows that start and end on 16 "
-                                 "bytes, as the view's last "
-                                 "access");
-      return WalkResult::advance();
-    }
-    b.setInsertionPoint(ring.getDefiningOp());
-    int64_t width = whole.getPanelWidth();
-    Value map = TensorMapOp::create(b, store.getView(), kFragmentRows, width);
-    Value buffers = AllocSharedOp::create(
-        b,
-        SharedType::get(b.getContext(),
-                        b.getI64ArrayAttr({kFragmentRows, width}),
-                        tile.getElementType(), whole.getLayout()),
-        plan.getSubgroups() * tilejit::kStoreBuffers);
-    b.setInsertionPoint(store);
-    StoreAsyncOp::create(b, store.getValue(), map, store.getOrigin(), buffers);
-    store.erase();
-    // The plan leaves room for one set of buffers.
-    return WalkResult::interrupt();
-  });
-}
-
 void RingBuilder::run() {
   emitRemark(loop.getLoc())
       << "TMA fetches " << streams.size() << " operands through a ring of "
       << plan.getStages() << " stages";
-  if (plan.getCluster() > 1)
+  if (plan.getCluster() > 1 && !isRagged())
     pairWorkgroups();
   declare();
-  buildProducer();
+  scf::ForOp copies = buildProducer();
+  if (plan.getRelay() > 0 && !isRagged())
+    runAsRelay(copies);
   rewriteConsumer();
-  storeByCopyEngine();
+  stageResult(work, ring.getDefiningOp());
 }
 
 namespace {
@@ -445,9 +441,6 @@ struct SchedulePass : tile::impl::SchedulePassBase<SchedulePass> {
     for (scf::ForOp loop : work.getOps<scf::ForOp>()) {
       if (gatherThroughRing(loop))
         return;
-      // A lone producer cannot find out which tiles exist.
-      if (!work.getOps<RowExtentOp>().empty())
-        continue;
       if (SmallVector<Stream> streams = findStreams(loop); !streams.empty())
         return RingBuilder(loop, std::move(streams)).run();
     }

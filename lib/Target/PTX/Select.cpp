@@ -110,6 +110,14 @@ static LogicalResult select(KernelOp kernel) {
     return emitError(kernel.getLoc(),
                      "a spread workgroup cannot have products, roles or "
                      "clusters, or be persistent");
+  auto checkParcel = [](Operation *op) -> WalkResult {
+    TypeRange sent = TypeRange(op->getOperandTypes()).drop_front(isa<PoolSendOp, TakeBatonOp>(op) ? 1 : 0);
+    if (isa<PassBatonOp, PoolSendOp, TakeBatonOp>(op) && !areWordTiles(sent))
+      return emitError(op->getLoc(), "expected tiles of 32-bit elements");
+    return success();
+  };
+  if (kernel.walk(checkParcel).wasInterrupted())
+    return failure();
   keepLoopsRolled(kernel);
   if (kernel.getPlanAttr().getTarget() == tilejit::Target::Sm90a) {
     waitForEarlierKernel(kernel);
@@ -117,6 +125,11 @@ static LogicalResult select(KernelOp kernel) {
     kernel.walk(fenceStagedOperand);
     for (RingOp ring : llvm::to_vector(kernel.getOps<RingOp>()))
       selectRing(ring);
+    kernel.walk([](PassBatonOp op) { selectBaton(op); });
+    kernel.walk([](TakeBatonOp op) { selectBaton(op); });
+    for (PoolOp pool : llvm::to_vector(kernel.getOps<PoolOp>()))
+      if (failed(selectPool(pool)))
+        return failure();
     kernel.walk(selectWait);
     kernel.walk(selectConversion);
     kernel.walk(selectDequantize);

@@ -19,32 +19,6 @@ using namespace mlir::tile;
 
 namespace {
 
-/// A window's origin as TMA takes it: the contiguous axis first, then the
-/// others from last to first.
-class Coordinates {
-public:
-  Coordinates(PtxBuilder &b, TensorMapOp map, ValueRange origin) : b(b) {
-    int64_t contiguous = map.getView().getType().getContiguousAxis();
-    for (int64_t axis = std::ssize(origin); axis-- > 0;)
-      values.insert(
-          axis == contiguous ? values.begin() : values.end(),
-          b.clampToI32(origin[axis], 3 * tilejit::kAlignedExtentLimit / 2));
-  }
-
-  /// Appends those of one box to `inputs`, and returns their text.
-  std::string append(Registers &inputs, Value line, int64_t along) const {
-    size_t first = inputs.size();
-    inputs.push_back(b.add(values[0], along));
-    inputs.push_back(b.add(values[1], line));
-    llvm::append_range(inputs, llvm::drop_begin(values, 2));
-    return formatVector(first, values.size());
-  }
-
-private:
-  PtxBuilder &b;
-  SmallVector<Value> values;
-};
-
 class RingLowering {
 public:
   explicit RingLowering(RingOp ring)
@@ -85,7 +59,10 @@ private:
 
 } // namespace
 
+/// Only one in the function's first block stays in registers.
 Value RingLowering::makeVariable() {
+  OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPointToStart(ring->getBlock());
   Value variable = LLVM::AllocaOp::create(
       b, LLVM::LLVMPointerType::get(b.getContext()), b.getI32Type(), b.i32(1));
   LLVM::StoreOp::create(b, b.i32(0), variable);
@@ -300,10 +277,8 @@ void RingLowering::run() {
         .Case([&](RingAcquireOp op) {
           Value slot = waitForNext(/*isFree=*/true);
           if (!ring.getGathered())
-            b.emit(fmt::format(
-                       "mbarrier.arrive.expect_tx.shared::cta.b64 _, [$0], {};",
-                       op.getBytes()),
-                   getFull(slot));
+            b.emit("mbarrier.arrive.expect_tx.shared::cta.b64 _, [$0], $1;",
+                   {getFull(slot), b.add(b.mul(b.getRowStep(), static_cast<int64_t>(op.getRowBytes())), static_cast<int64_t>(op.getBytes()))});
           op.replaceAllUsesWith(slot);
         })
         .Case([&](RingWaitOp op) {
@@ -331,74 +306,3 @@ void RingLowering::run() {
 }
 
 void tile::selectRing(RingOp op) { RingLowering(op).run(); }
-
-/// Each warp works alone, so no barrier holds up the other warps.
-LogicalResult tile::selectStore(StoreAsyncOp op) {
-  PtxBuilder b(op);
-  const Distribution &layout = getDistribution(op.getValue());
-  std::optional<Fragments> fragments = Fragments::match(layout);
-  SharedType buffer = op.getBuffers().getType();
-  int64_t width = buffer.getPanelWidth();
-  int64_t turns =
-      static_cast<int64_t>(getAllocation(op.getBuffers()).getCount()) /
-      b.plan.getSubgroups();
-  if (!fragments || !fragments->fitsWarpgroups || turns == 0 ||
-      buffer.getShape() != Indices{kFragmentRows, width} ||
-      getBitWidth(op.getValue().getType().getElementType()) != 16 ||
-      layout.getShape()[1] % width != 0)
-    return emitError(op.getLoc(),
-                     "expected whole rows of 16-bit fragments, and "
-                     "buffers of 16 lines for each subgroup");
-
-  Registers values = b.unpack(op.getValue());
-  Coordinates coordinates(b, op.getMap().getDefiningOp<TensorMapOp>(),
-                          op.getOrigin());
-  Value firstRow = b.getSubgroupOrigin(layout, 1)[0];
-  Value own =
-      b.add(b.getBufferAddress(op.getBuffers()),
-            b.mul(SubgroupIdOp::create(b), turns * buffer.getByteCount()));
-  int64_t box = 0;
-  for (auto [index, row] : llvm::enumerate(fragments->rows)) {
-    for (int64_t left = 0; left < layout.getShape()[1]; left += width, ++box) {
-      // The last tile's boxes may have ended on any buffer.
-      if (box == 0 || box >= turns)
-        b.emit(
-            fmt::format("cp.async.bulk.wait_group.read {};\nbar.warp.sync -1;",
-                        box == 0 ? 0 : turns - 1));
-      Value start = b.add(own, box % turns * buffer.getByteCount());
-      for (int64_t column = 0; column < width; column += 2 * kFragmentColumns) {
-        Registers inputs{
-            b.add(start, getMatrixLineOffset(b, buffer, {b.i32(0), b.i32(0)},
-                                             {0, column}, {8, 0}, {0, 8}))};
-        for (int64_t matrix = 0; matrix < 4; ++matrix) {
-          ArrayRef<int64_t> pair =
-              fragments
-                  ->getRegisters(index, (left + column) / kFragmentColumns +
-                                            matrix / 2)
-                  .slice(matrix % 2 * 2);
-          inputs.push_back(b.pair(values[pair[0]], values[pair[1]]));
-        }
-        b.emit(
-            "stmatrix.sync.aligned.m8n8.x4.shared.b16 [$0], {$1, $2, $3, $4};",
-            inputs);
-      }
-      b.emit("fence.proxy.async.shared::cta;\nbar.warp.sync -1;");
-      Registers inputs{op.getMap(), start};
-      std::string at = coordinates.append(inputs, b.add(firstRow, row), left);
-      b.when(ElectOp::create(b), {}, [&] {
-        b.emit(fmt::format(
-                   "cp.async.bulk.tensor.{}d.global.shared::cta.bulk_group "
-                   "[$0, {}], [$1];\ncp.async.bulk.commit_group;",
-                   op.getOrigin().size(), at),
-               inputs);
-        return Value();
-      });
-    }
-  }
-  // Shared memory must outlive the copies that read it.
-  Operation *work = op->getParentOfType<ForTilesOp>();
-  b.setInsertionPointAfter(work ? work : op);
-  b.emit("cp.async.bulk.wait_group.read 0;");
-  op.erase();
-  return success();
-}

@@ -3,6 +3,8 @@
 #include "Target/PTX/Fragments.h"
 #include "Target/PTX/Select.h"
 
+#include "mlir/IR/Matchers.h"
+
 using namespace mlir;
 using namespace mlir::tile;
 
@@ -23,7 +25,10 @@ Value tile::getMatrixLineOffset(PtxBuilder &b, SharedType buffer,
 }
 
 static const char *getTypeName(MmaOp op) {
-  return getElementType(op.getA().getType()).isBF16() ? "bf16" : "f16";
+  Type type = getElementType(op.getA().getType());
+  if (sumsFp8InF32(op))
+    return isa<Float8E5M2Type>(type) ? "e5m2" : "e4m3";
+  return type.isBF16() ? "bf16" : "f16";
 }
 
 namespace {
@@ -42,7 +47,7 @@ struct Operand {
     auto [along, line] =
         isTransposed ? std::pair(outer, depth) : std::pair(depth, outer);
     int64_t width = type.getPanelWidth();
-    return along / width * panelBytes + line * swizzle + along % width * 2;
+    return along / width * panelBytes + line * swizzle + along % width * getByteWidth(type.getElementType());
   }
 
   /// The halves of a matrix descriptor, as the PTX manual lays it out: the
@@ -52,9 +57,12 @@ struct Operand {
     return b.bitOr(b.shr(b.bitAnd(address, 0x3ffff), 4),
                    (isTransposed ? panelBytes / 16 : 1) << 16);
   }
-  uint32_t getHighDescriptor() const {
+  /// Text that sets `name` to the descriptor of a part, from the low half in
+  /// operand `input`.
+  std::string describe(char name, size_t input, int64_t outer, int64_t depth) const {
     uint32_t mode = swizzle == 128 ? 1 : swizzle == 64 ? 2 : 3;
-    return static_cast<uint32_t>(8 * swizzle / 16) | mode << 30;
+    return fmt::format("add.u32 low, ${}, {};\nmov.b64 {}, {{low, {:#x}}};\n", input,
+                       getPlainOffset(outer, depth) / 16, name, static_cast<uint32_t>(8 * swizzle / 16) | mode << 30);
   }
 
   Value buffer;
@@ -68,6 +76,51 @@ struct Operand {
 
 } // namespace
 
+/// Instructions as one group.
+static std::string group(const std::string &instructions) {
+  return "wgmma.fence.sync.aligned;\n" + instructions + "wgmma.commit_group.sync.aligned;\n";
+}
+
+static std::string enclose(const std::string &text, bool waits) {
+  return fmt::format("{{\n.reg .b32 low;\n.reg .b64 a, b;\n{}{}}}", text, waits ? "wgmma.wait_group.sync.aligned 0;\n" : "");
+}
+
+/// The low descriptor of this warpgroup's first rows.
+static Value describeOwnRows(PtxBuilder &b, MmaOp op, const Operand &left) {
+  constexpr int64_t kGroupRows = kWarpsPerGroup * kFragmentRows;
+  Value group = b.div(b.getSubgroupOrigin(getDistribution(op), kWarpsPerGroup)[0], kGroupRows);
+  return left.getLowDescriptor(b, b.mul(group, left.getPlainOffset(kGroupRows, 0)));
+}
+
+/// The fp8 instruction drops bits of its own accumulator. So it starts from zero,
+/// in as many columns as the spare registers hold, and the threads add that in.
+static void emitCoarseWgmma(PtxBuilder &b, MmaOp op, const Fragments &fragments, Registers &sums) {
+  constexpr size_t kMostRegisters = 192;
+  constexpr int64_t kDepth = 2 * kFragmentDepth;
+  Operand left(op.getA(), 0);
+  Operand right(op.getB(), 1);
+  auto start = op.getAccumulator().getDefiningOp<SplatOp>();
+  bool isFresh = start && matchPattern(start.getValue(), m_PosZeroFloat());
+  size_t columns = fragments.columns.size();
+  size_t spare = std::max<size_t>(kMostRegisters - std::min(sums.size(), kMostRegisters), 16) / 4;
+  size_t each = isFresh ? columns : llvm::divideCeil(columns, llvm::divideCeil(columns, spare));
+  Registers descriptors{describeOwnRows(b, op, left), right.getLowDescriptor(b, b.i32(0))};
+  for (auto [index, row] : llvm::enumerate(fragments.rows)) {
+    for (size_t first = 0; first < columns; first += each) {
+      size_t count = 4 * std::min(each, columns - first);
+      std::string text;
+      for (int64_t k = 0; k < right.type.getShape()[0]; k += kDepth)
+        text += left.describe('a', count, row, k) + right.describe('b', count + 1, fragments.columns[first], k) +
+                fmt::format("wgmma.mma_async.sync.aligned.m64n{0}k32.f32.{1}.{1} {2}, a, b, {3:d}, 1, 1;\n",
+                            2 * count, getTypeName(op), formatVector(0, count), k > 0);
+      InstructionOp parts = b.emit(enclose(group(text), /*waits=*/true),
+                                   descriptors, SmallVector<Type>(count, b.getF32Type()));
+      for (auto [reg, part] : llvm::zip(ArrayRef(fragments.registers).drop_front(4 * (index * columns + first)), parts.getResults()))
+        sums[reg] = isFresh ? Value(part) : arith::AddFOp::create(b, sums[reg], part);
+    }
+  }
+}
+
 /// All in one block of text, so that nothing can move a register of the
 /// accumulator between the fence and the commit; `ptxas` would serialise that.
 static void emitWgmma(PtxBuilder &b, MmaOp op, const Fragments &fragments,
@@ -77,17 +130,9 @@ static void emitWgmma(PtxBuilder &b, MmaOp op, const Fragments &fragments,
   for (int64_t reg : fragments.registers)
     inputs.push_back(sums[reg]);
   SmallVector<Type> types(ValueRange(inputs).getTypes());
-  std::string text =
-      "{\n.reg .b32 low;\n.reg .b64 a, b;\nwgmma.fence.sync.aligned;\n";
   auto add = [&](Value input) {
     inputs.push_back(input);
     return types.size() + inputs.size() - 1;
-  };
-  auto describe = [&](char name, const Operand &operand, size_t input,
-                      int64_t outer, int64_t depth) {
-    text += fmt::format("add.u32 low, ${}, {};\nmov.b64 {}, {{low, {:#x}}};\n",
-                        input, operand.getPlainOffset(outer, depth) / 16, name,
-                        operand.getHighDescriptor());
   };
 
   // The left operand is a buffer, or else pairs of registers.
@@ -102,40 +147,47 @@ static void emitWgmma(PtxBuilder &b, MmaOp op, const Fragments &fragments,
       add(b.pair(halves[held[index]], halves[held[index + 1]]));
   } else {
     left.emplace(op.getA(), 0);
-    constexpr int64_t kGroupRows = kWarpsPerGroup * kFragmentRows;
-    Value group =
-        b.div(b.getSubgroupOrigin(getDistribution(op), kWarpsPerGroup)[0],
-              kGroupRows);
-    add(left->getLowDescriptor(
-        b, b.mul(group, left->getPlainOffset(kGroupRows, 0))));
+    add(describeOwnRows(b, op, *left));
   }
   size_t rightInput = add(right.getLowDescriptor(b, b.i32(0)));
 
   size_t rowRegisters = 4 * fragments.columns.size();
   int64_t depth = right.type.getShape()[0];
-  for (int64_t k = 0; k < depth; k += kFragmentDepth) {
-    describe('b', right, rightInput, 0, k);
-    for (auto [index, row] : llvm::enumerate(fragments.rows)) {
-      if (left)
-        describe('a', *left, firstLeft, row, k);
-      text += fmt::format(
-          "wgmma.mma_async.sync.aligned.m64n{0}k16.f32.{1}.{1} {2}, "
-          "{3}, b, 1, 1, 1, {4}{5:d};\n",
-          right.type.getShape()[1], getTypeName(op),
-          formatVector(index * rowRegisters, rowRegisters),
-          left ? "a"
-               : formatVector(
-                     firstLeft + (index * depth + k) / kFragmentDepth * 4, 4),
-          !left                ? ""
-          : left->isTransposed ? "1, "
-                               : "0, ",
-          right.isTransposed);
+  auto multiply = [&](int64_t columns) {
+    std::string text;
+    for (int64_t k = 0; k < depth; k += kFragmentDepth) {
+      text += right.describe('b', rightInput, 0, k);
+      for (auto [index, row] : llvm::enumerate(fragments.rows)) {
+        if (left)
+          text += left->describe('a', firstLeft, row, k);
+        text += fmt::format(
+            "wgmma.mma_async.sync.aligned.m64n{0}k16.f32.{1}.{1} {2}, "
+            "{3}, b, 1, 1, 1, {4}{5:d};\n",
+            columns, getTypeName(op), formatVector(index * rowRegisters, columns / 2),
+            left ? "a" : formatVector(firstLeft + (index * depth + k) / kFragmentDepth * 4, 4),
+            !left ? "" : left->isTransposed ? "1, " : "0, ",
+            right.isTransposed);
+      }
     }
+    return group(text);
+  };
+
+  int64_t most = right.type.getShape()[1];
+  int64_t least = b.plan.getLeastRows();
+  std::string text;
+  if (op.getStretches() && least > 0 && least < most) {
+    // The width is part of the instruction, so each has its own.
+    std::string labels;
+    for (int64_t columns = least; columns <= most; columns += kFragmentColumns) {
+      labels += fmt::format("{}n{}", columns == least ? "" : ", ", columns);
+      text += fmt::format("n{}:\n{}bra.uni done;\n", columns, multiply(columns));
+    }
+    text = fmt::format("widths: .branchtargets {};\nbrx.idx.uni ${}, widths;\n{}done:\n", labels,
+                       add(b.div(b.sub(b.getRowStep(), least), kFragmentColumns)), text);
+  } else {
+    text = multiply(most);
   }
-  text += "wgmma.commit_group.sync.aligned;\n";
-  if (!op.getAsync())
-    text += "wgmma.wait_group.sync.aligned 0;\n";
-  InstructionOp product = b.emit(text + "}", inputs, types, /*inPlace=*/true);
+  InstructionOp product = b.emit(enclose(text, !op.getAsync()), inputs, types, /*inPlace=*/true);
   for (auto [reg, sum] : llvm::zip(fragments.registers, product.getResults()))
     sums[reg] = sum;
 }
@@ -219,7 +271,13 @@ LogicalResult tile::selectProduct(MmaOp op) {
   };
   bool byGroups = isWgmma(op) && fragments && fragments->fitsWarpgroups &&
                   b.plan.getTarget() == tilejit::Target::Sm90a;
+  bool isCoarse = sumsFp8InF32(op);
+  auto runsAlong = [](Value operand, int64_t axis) {
+    auto buffer = dyn_cast<SharedType>(operand.getType());
+    return buffer && buffer.getLayout().getContiguous() == axis;
+  };
   if (!fragments || !explainNoInstruction(op).empty() ||
+      (isCoarse && !(byGroups && runsAlong(op.getA(), 1) && runsAlong(op.getB(), 0))) ||
       !(op.getFromRegisters() ? byGroups && isHeld(op.getA())
                               : isReadable(op.getA())) ||
       !isReadable(op.getB()) || (!byGroups && op.getInstruction() != kMmaSync))
@@ -229,7 +287,7 @@ LogicalResult tile::selectProduct(MmaOp op) {
               "mma.sync "
               "take swizzled 16-bit buffers, and an accumulator in fragments";
   Registers sums = b.unpack(op.getAccumulator());
-  (byGroups ? emitWgmma : emitMmaSync)(b, op, *fragments, sums);
+  (isCoarse ? emitCoarseWgmma : byGroups ? emitWgmma : emitMmaSync)(b, op, *fragments, sums);
   op.replaceAllUsesWith(PackOp::create(b, op.getType(), sums).getResult());
   op.erase();
   return success();

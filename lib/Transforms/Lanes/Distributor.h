@@ -54,6 +54,7 @@ private:
   // WorkLoop.cpp
   void setOrigins(ForTilesOp op, ValueRange tile);
   LogicalResult lowerRagged(ForTilesOp op, RowExtentOp extent);
+  LogicalResult lowerInputs(Value value, ForTilesOp op);
   LogicalResult lower(ForTilesOp op);
   LogicalResult lower(RolesOp op);
 
@@ -101,8 +102,12 @@ private:
   /// This sub-device's share of each work axis.
   SmallVector<Value> firstTiles;
   SmallVector<Value> tileCounts;
+  /// Null unless the launch chooses it.
+  Value rowStep;
   /// Within the work loop: the value of `tile.owns_tile`.
   Value ownsTile;
+  /// The results of `tile.lane.batons`.
+  Registers batons;
 };
 
 } // namespace mlir::tile

@@ -15,7 +15,7 @@ using namespace mlir::tile;
 class Distributor::Window {
 public:
   Window(Distributor &parent, Value view, ValueRange origin, Value value,
-         bool isChecked);
+         bool isChecked, Value rowEnd = {});
 
   /// Registers that one access moves.
   const std::vector<Indices> &getRuns() const { return runs; }
@@ -43,13 +43,13 @@ private:
 };
 
 Distributor::Window::Window(Distributor &parent, Value view, ValueRange origin,
-                            Value value, bool isChecked)
+                            Value value, bool isChecked, Value rowEnd)
     : b(parent.b), layout(parent.getLayout(value)), first(b.index(0)) {
   auto type = cast<ViewType>(view.getType());
   const ViewParts &parts = parent.views[view];
   pointer = parts.pointer;
-  runs = groupRuns(layout, getContiguousAxis(type, layout.getRank()),
-                   getLineSize(type, origin));
+  int lineAxis = getContiguousAxis(type, layout.getRank());
+  runs = groupRuns(layout, lineAxis, rowEnd && lineAxis == 0 ? 1 : getLineSize(type, origin));
   fastAxis =
       static_cast<int>(type.getContiguousAxis() < 0 ? type.getRank() - 1
                                                     : type.getContiguousAxis());
@@ -76,9 +76,13 @@ Distributor::Window::Window(Distributor &parent, Value view, ValueRange origin,
       bounds.least = b.sub(b.clampToI32(b.sub(b.index(0), start), shape[axis]),
                            within[axis]);
     }
-    if (!isKnownToEndWithin(index, shape[axis], type.getDims()[axis]))
+    Value extent = parts.extents[axis];
+    bool isCut = rowEnd && axis == leading;
+    if (isCut)
+      extent = b.min(extent, b.max(rowEnd, 0));
+    if (isCut || !isKnownToEndWithin(index, shape[axis], type.getDims()[axis]))
       bounds.end =
-          b.sub(b.clampToI32(b.sub(parts.extents[axis], start), shape[axis]),
+          b.sub(b.clampToI32(b.sub(extent, start), shape[axis]),
                 within[axis]);
   }
 }
@@ -137,7 +141,7 @@ void Distributor::lower(LoadOp op) {
 
 void Distributor::lower(StoreOp op) {
   Value value = op.getValue();
-  Window window(*this, op.getView(), op.getOrigin(), value, !op.getUnchecked());
+  Window window(*this, op.getView(), op.getOrigin(), value, !op.getUnchecked(), getScalar(op.getEnd()));
   Value isFirst = b.isFirstReplica(getLayout(value));
   for (const Indices &run : window.getRuns()) {
     auto [offset, mask] = window.locate(run.front());

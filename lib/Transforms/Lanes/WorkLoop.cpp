@@ -11,6 +11,7 @@
 // in the cache. A cluster counts as one worker that takes two tiles.
 
 #include "Transforms/Lanes/Distributor.h"
+#include "Transforms/Lanes/Relay.h"
 #include "Transforms/Slices.h"
 
 using namespace mlir;
@@ -51,7 +52,7 @@ void Distributor::setOrigins(ForTilesOp op, ValueRange tile) {
   for (auto [origin, place, first, step] :
        llvm::zip(op.getBody().getArguments(), tile, firstTiles,
                  getLengths(op.getSteps())))
-    set(origin, {b.mul(b.resize(b.add(first, place), b.getIndexType()), step)});
+    set(origin, {b.mul(b.resize(b.add(first, place), b.getIndexType()), rowStep && origin.getArgNumber() == 0 ? rowStep : b.index(step))});
 }
 
 /// In each lane, the sum of `value` over it and the lanes before.
@@ -72,15 +73,18 @@ static Value findLane(LaneBuilder &b, Value end, Value number) {
   return lane;
 }
 
+LogicalResult Distributor::lowerInputs(Value value, ForTilesOp op) {
+  return success(llvm::all_of(getInputs(value, op), [&](Operation *input) { return succeeded(lower(input)); }));
+}
+
 /// The tiles that exist are numbered row by row, and dealt to the workgroups in
 /// turn. Each subgroup finds its own, from one row's extent in each lane.
 LogicalResult Distributor::lowerRagged(ForTilesOp op, RowExtentOp extent) {
   auto roles = dyn_cast<RolesOp>(op->getParentOp());
-  if (!isRowExtent(extent.getCount(), op) || op.getClusterAxis() ||
-      (roles && !roles.getAllProduce()))
+  if (!isRowExtent(extent.getCount(), op) || op.getClusterAxis())
     return emitError(extent.getLoc(),
                      "expected scalar arithmetic on the first of several work "
-                     "axes, in a loop with no lone producer or clusters");
+                     "axes, in a loop with no clusters");
   OpBuilder::InsertionGuard guard(b);
   int64_t lanes = b.plan.getSubgroupSize();
   Value workgroups = WorkgroupCountOp::create(b);
@@ -92,11 +96,10 @@ LogicalResult Distributor::lowerRagged(ForTilesOp op, RowExtentOp extent) {
   b.setInsertionPointToStart(rows.getBody());
   Value row = b.add(rows.getInductionVar(), b.getLane());
   setOrigins(op, b.min(row, b.sub(tileCounts[0], 1)));
-  for (Operation *input : getInputs(extent.getCount(), op))
-    if (failed(lower(input)))
-      return failure();
+  if (failed(lowerInputs(extent.getCount(), op)))
+    return failure();
   Value count =
-      b.min(b.max(b.clampToI32(getScalar(extent.getCount()), INT32_MAX), 0),
+      b.min(b.sub(b.max(b.clampToI32(getScalar(extent.getCount()), INT32_MAX), firstTiles.back()), firstTiles.back()),
             mostTiles);
   Value own =
       b.select(b.less(row, tileCounts[0]), b.mul(count, width), b.i32(0));
@@ -115,10 +118,10 @@ LogicalResult Distributor::lowerRagged(ForTilesOp op, RowExtentOp extent) {
   tile.push_back(tile.front());
   tile.front() = b.add(rows.getInductionVar(), lane);
   setOrigins(op, tile);
-  if (failed(lowerBlock(op.getBlock())))
-    return failure();
-  scf::YieldOp::create(b, b.add(number, workgroups));
-  return success();
+  b.setInsertionPoint(scf::YieldOp::create(b, b.add(number, workgroups)));
+  if (roles && !roles.getAllProduce() && op->getParentRegion() == &roles.getProducer())
+    b.setInsertionPointToStart(scf::IfOp::create(b, ElectOp::create(b)).thenBlock());
+  return lowerBlock(op.getBlock());
 }
 
 LogicalResult Distributor::lower(ForTilesOp op) {
@@ -138,10 +141,19 @@ LogicalResult Distributor::lower(ForTilesOp op) {
 
   OpBuilder::InsertionGuard guard(b);
   Value workgroup = WorkgroupIdOp::create(b);
-  Value number = b.div(workgroup, cluster);
-  if (op.getPersistent()) {
-    auto loop = scf::ForOp::create(b, number, multiplyAll(b, counts),
-                                   b.div(WorkgroupCountOp::create(b), cluster));
+  Value number = b.div(workgroup, cluster * b.plan.getPoolSize());
+  auto countWorkers = [&] { return b.div(WorkgroupCountOp::create(b), cluster); };
+  if (auto legs = op.getOps<RelayLegOp>(); !legs.empty()) {
+    RelayLegOp leg = *legs.begin();
+    if (!op.getPersistent() || !llvm::hasSingleElement(legs) || !isSameInEveryTile(leg.getSteps(), op))
+      return emitError(leg.getLoc(), "expected one leg in a persistent loop, of steps that are the same in every tile");
+    if (failed(lowerInputs(leg.getSteps(), op)))
+      return failure();
+    Leg own = enterRelay(b, number, countWorkers(), multiplyAll(b, counts), getScalar(leg.getSteps()));
+    number = own.tile;
+    setAll(leg.getResults(), {own.first, own.last});
+  } else if (op.getPersistent()) {
+    auto loop = scf::ForOp::create(b, number, multiplyAll(b, counts), countWorkers());
     b.setInsertionPointToStart(loop.getBody());
     number = loop.getInductionVar();
   }
@@ -177,7 +189,9 @@ LogicalResult Distributor::lower(RolesOp op) {
     };
     if (&inner == *op.getProducer().getOps<ForTilesOp>().begin()) {
       enter(b.equal(subgroup, b.plan.getSubgroups()));
-      enter(ElectOp::create(b));
+      // All lanes help to find a ragged loop's tiles.
+      if (cast<ForTilesOp>(inner).getOps<RowExtentOp>().empty())
+        enter(ElectOp::create(b));
     }
     if (failed(lower(&inner)))
       return failure();

@@ -36,6 +36,8 @@ StringRef xe::explainNoBlocks(LoadOp load) {
 }
 
 StringRef xe::explainNoBlocks(StoreOp store) {
+  if (store.getEnd() && getContiguousAxis(store.getView().getType(), 2) != 1)
+    return "'until' cuts its lines";
   return explain(store.getView(), store.getOrigin(),
                  getDims(store.getValue().getType()).size());
 }

@@ -22,7 +22,7 @@ namespace {
 /// A window of the matrix that is a view's last two axes.
 class Window {
 public:
-  Window(XeBuilder &b, TypedValue<ViewType> view, ValueRange origin);
+  Window(XeBuilder &b, TypedValue<ViewType> view, ValueRange origin, Value lineEnd = {});
   /// Which of the window's two axes is contiguous.
   int getLineAxis() const { return lineAxis; }
   void move(ValueRange offsets);
@@ -49,7 +49,7 @@ private:
 /// So far outside every matrix that no offset within a tile brings it back.
 constexpr int64_t kFarOutside = 2 * tilejit::kBlockExtentLimit;
 
-Window::Window(XeBuilder &b, TypedValue<ViewType> view, ValueRange origin)
+Window::Window(XeBuilder &b, TypedValue<ViewType> view, ValueRange origin, Value lineEnd)
     : b(b), lineAxis(getContiguousAxis(view.getType(), 2)),
       isInLoop(isa<scf::ForOp>(b.getBlock()->getParentOp())) {
   ViewType type = view.getType();
@@ -63,6 +63,8 @@ Window::Window(XeBuilder &b, TypedValue<ViewType> view, ValueRange origin)
   size_t leading = origin.size() - 2;
   Value width = b.mul(getExtent(leading + lineAxis), bytes);
   Value height = getExtent(leading + 1 - lineAxis);
+  if (lineEnd)
+    height = b.min(height, lineEnd);
   Value pitch = b.mul(parts.getStrides()[leading + 1 - lineAxis], bytes);
 
   // The rules hold for every instruction, even one that reaches no element. So
@@ -211,7 +213,7 @@ LogicalResult xe::selectBlocks(StoreOp op) {
   int64_t lines = blocks->placeCount;
   const Distribution &distribution = getDistribution(op.getValue());
   XeBuilder b(op);
-  Window window(b, op.getView(), op.getOrigin());
+  Window window(b, op.getView(), op.getOrigin(), op.getEnd());
   window.move(b.getSubgroupOrigin(distribution));
 
   unsigned bits = getBitWidth(getElementType(op.getValue().getType()));
