@@ -1,18 +1,22 @@
 """Times linear layers on a CUDA card, in bf16, beside PyTorch and the read floor.
 
-It needs PyTorch, Triton and the tilejit wheel. A ratio is the peer's time over ours.
+It needs PyTorch, Triton and the tilejit wheel. A ratio is the best peer's time over
+ours.
 """
 
 import argparse
+import json
 import math
 import statistics
 import sys
 from collections.abc import Callable, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import tilejit
 import torch
+import triton_gemm
 from graphs import CYCLE_BYTES, Peer, capture, replay
 from read_floor import READERS
 from torch import Tensor
@@ -20,6 +24,7 @@ from torch.nn import functional
 
 GROUP = 128
 TOLERANCE = 1e-2
+FEW_ROWS = 128
 
 # A function, and the large tensors that it takes.
 Contestant = tuple[Peer, Sequence[Tensor]]
@@ -49,6 +54,53 @@ def run_linear(x: Tensor, columns: int, *weights: Tensor, **options: Any) -> Ten
     y = x.new_empty(len(x), columns)
     tilejit.linear(x, weights if len(weights) == 2 else weights[0], y, **options)
     return y
+
+
+def run_triton(tile: tuple[int, ...], x: Tensor, w: Tensor) -> Tensor:
+    y = x.new_empty(len(x), len(w))
+    triton_gemm.gemm(x, w, y, tile)
+    return y
+
+
+def time_dense(m: int, n: int, k: int) -> dict[str, float]:
+    def multiply(x: Tensor, w: Tensor) -> Tensor:
+        y = x.new_empty(m, n)
+        tilejit.gemm(x, w.T, y)
+        return y
+
+    x, w = draw(m, k), draw(n, k)
+    peers: dict[str, Peer] = {"ours": multiply, "peer": lambda x, w: x @ w.T}
+    # Elsewhere it is far behind cuBLAS.
+    tiles = [(128, 128, 64), (128, 256, 32)] if n % 8 or k % 8 else []
+    if m <= FEW_ROWS:
+        rows = 16 if m <= 16 else 64
+        tiles = [(rows, 32, 256), (rows, 64, 128), (rows, 128, 128)]
+    for tile in tiles:
+        peers[f"peer-triton{tile[1]}"] = partial(run_triton, tile)
+    # An x that is small stays in the cache, as it would in a model.
+    contestants: dict[str, Contestant] = {
+        name: (call, [x, w]) if 8 * m > n else (partial(call, x), [w])
+        for name, call in peers.items()
+    }
+    if m <= FEW_ROWS or k > 16 * n:
+        operands = torch.cat([x, w]) if 8 * m > n else w
+        contestants |= {name: (read, [operands]) for name, read in READERS.items()}
+    return race(contestants, torch.mm(x, w.T, out_dtype=torch.float32))
+
+
+def time_epilogue(m: int, n: int, k: int) -> dict[str, float]:
+    def unfused(x: Tensor, bias: Tensor, w: Tensor) -> Tensor:
+        return functional.silu(functional.linear(x, w, bias))
+
+    x, w, bias = draw(m, k), draw(n, k) / k**0.5, draw(n)
+    return race(
+        {
+            "ours": (partial(run_linear, x, n, bias=bias, activation="silu"), [w]),
+            "peer": (partial(unfused, x, bias), [w]),
+            "bare": (partial(run_linear, x, n), [w]),
+        },
+        functional.silu(torch.mm(x, w.T, out_dtype=torch.float32) + bias),
+    )
 
 
 def time_int4(m: int, n: int, k: int) -> dict[str, float]:
@@ -140,7 +192,15 @@ def time_grouped(groups: int, m: int, n: int, k: int) -> dict[str, float]:
     )
 
 
+def read_shapes(*names: str) -> str:
+    texts = [Path(__file__).with_name(f"{name}.txt").read_text() for name in names]
+    return " ".join(x for text in texts for x in text.splitlines() if x[0] != "#")
+
+
 CLASSES: dict[str, tuple[Callable[..., dict[str, float]], str]] = {
+    "dense": (time_dense, read_shapes("large", "small-m", "deep-k")),
+    "odd": (time_dense, read_shapes("odd")),
+    "epilogue": (time_epilogue, f"{read_shapes('large')} 16x4096x4096 4096x3072x768"),
     "int4": (
         time_int4,
         "1x4096x4096 16x4096x4096 1x4096x14336 16x4096x14336 64x4096x14336 "
@@ -163,15 +223,22 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("kinds", nargs="+", choices=CLASSES)
     parser.add_argument("--shapes", nargs="+", help="MxNxK, or GxMxNxK for grouped")
+    parser.add_argument("--log", type=Path, help="append the times here, for plot.py")
     options = parser.parse_args()
     for kind in options.kinds:
         time_case, shapes = CLASSES[kind]
         ratios = []
         for shape in options.shapes or shapes.split():
             times = time_case(*map(int, shape.split("x")))
-            ratios.append(times["peer"] / times["ours"])
+            torch.cuda.empty_cache()
+            best = min(time for name, time in times.items() if name.startswith("peer"))
+            ratios.append(best / times["ours"])
             figures = "  ".join(f"{name} {time:.1f}" for name, time in times.items())
             print(f"{kind} {shape:<20} {ratios[-1]:5.2f}  {figures}")
+            if options.log:
+                case = {"kind": kind, "shape": shape, "ratio": ratios[-1], "us": times}
+                with options.log.open("a") as log:
+                    print(json.dumps(case), file=log)
         print(f"mean {statistics.geometric_mean(ratios):.2f}, worst {min(ratios):.2f}")
     return 0
 

@@ -1,4 +1,4 @@
-"""A plain Triton GEMM, C = A W^T in f16, to time Triton's compiler and launcher."""
+"""A plain Triton GEMM, C = A W^T, with masks and without TMA or split-K."""
 
 import triton
 import triton.language as tl
@@ -27,7 +27,7 @@ def multiply(
             w + columns * k + at[:, None], (columns < n) & (at[:, None] < k), 0.0
         )
         total = tl.dot(left, right, total)
-    tl.store(c + rows * n + columns, total.to(tl.float16), (rows < m) & (columns < n))
+    tl.store(c + rows * n + columns, total, (rows < m) & (columns < n))
 
 
 def gemm(a: Tensor, w: Tensor, c: Tensor, tile: tuple[int, ...]) -> None:

@@ -78,7 +78,8 @@ PlanAttr PlanAttr::getPlain(int64_t subgroups, int64_t splits) const {
              getSharedLimit(), splits,
              /*stages=*/1, /*cluster=*/1, /*cluster_axis=*/0, /*group_rows=*/1,
              /*lookahead=*/0, /*spread=*/1, getLeastSplit(), getLongSplit(),
-             /*head_start=*/0, /*realign=*/0, /*relay=*/0, /*pool=*/0, /*least_rows=*/0);
+             /*head_start=*/0, /*realign=*/0, /*relay=*/0, /*pool=*/0,
+             /*least_rows=*/0);
 }
 
 // TableGen declares these in its own style.
@@ -90,7 +91,8 @@ LogicalResult PlanAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                                int64_t clusterAxis, int64_t groupRows,
                                int64_t lookahead, int64_t spread,
                                int64_t leastSplit, int64_t longSplit,
-                               int64_t headStart, int64_t realign, int64_t relay, int64_t pool, int64_t leastRows) {
+                               int64_t headStart, int64_t realign,
+                               int64_t relay, int64_t pool, int64_t leastRows) {
   auto narrow = [](int64_t value) {
     return static_cast<int>(std::clamp<int64_t>(value, INT_MIN, INT_MAX));
   };
@@ -106,11 +108,16 @@ LogicalResult PlanAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                                  .leastSplit = narrow(leastSplit),
                                  .longSplit = narrow(longSplit),
                                  .headStart = narrow(headStart),
-                                 .realign = narrow(realign), .relay = narrow(relay), .pool = narrow(pool), .leastRows = narrow(leastRows)});
+                                 .realign = narrow(realign),
+                                 .relay = narrow(relay),
+                                 .pool = narrow(pool),
+                                 .leastRows = narrow(leastRows)});
   if (!status)
     return emitError() << status.error().message;
-  if (pool != 0 && (target != tilejit::Target::Sm90a || splits < 2 || splits > tilejit::kMaxSpread || cluster * spread > 1))
-    return emitError() << "a pool needs sm_90a, 2 to " << tilejit::kMaxSpread << " splits, and no cluster or spread";
+  if (pool != 0 && (target != tilejit::Target::Sm90a || splits < 2 ||
+                    splits > tilejit::kMaxSpread || cluster * spread > 1))
+    return emitError() << "a pool needs sm_90a, 2 to " << tilejit::kMaxSpread
+                       << " splits, and no cluster or spread";
   if (leastRows > 0 && splits > 1 && pool == 0)
     return emitError() << "least_rows needs one split, or a pool";
   if (subgroups % spread != 0 ||

@@ -188,7 +188,8 @@ LogicalResult KernelOp::verifyRegions() {
 
 LogicalResult RowExtentOp::verify() {
   auto clashes = [](Operation *op) {
-    return WalkResult(failure(isa<RowExtentOp, StoreOp, ScatterOp, AtomicOp>(op)));
+    return WalkResult(
+        failure(isa<RowExtentOp, StoreOp, ScatterOp, AtomicOp>(op)));
   };
   for (Operation *op = (*this)->getPrevNode(); op; op = op->getPrevNode())
     if (op->walk(clashes).wasInterrupted())

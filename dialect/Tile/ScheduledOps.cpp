@@ -105,12 +105,14 @@ LogicalResult StoreAsyncOp::verify() {
   ViewType view = getView().getType();
   SharedType buffer = getBuffers().getType();
   if (getValue().getType().getRank() != 2 ||
-      std::ssize(getOrigin()) != view.getRank() ||
-      view.getRank() < 2 || view.getContiguousAxis() < view.getRank() - 2 ||
+      std::ssize(getOrigin()) != view.getRank() || view.getRank() < 2 ||
+      view.getContiguousAxis() < view.getRank() - 2 ||
       view.getElementType() != buffer.getElementType() ||
       view.getElementType() != getValue().getType().getElementType())
-    return emitOpError("expects a matrix, a view that is contiguous along it, an index for each axis, and buffers of its type");
-  return getMap() ? verifyBoxes(*this, getMap(), getOrigin(), buffer, 1) : success();
+    return emitOpError("expects a matrix, a view that is contiguous along it, "
+                       "an index for each axis, and buffers of its type");
+  return getMap() ? verifyBoxes(*this, getMap(), getOrigin(), buffer, 1)
+                  : success();
 }
 
 static LogicalResult verifyLine(Operation *op, TypeRange types) {

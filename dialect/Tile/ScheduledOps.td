@@ -190,11 +190,12 @@ def Tile_TensorMapOp : Tile_Op<"tensor_map", [Pure, HasParent<"KernelOp">]> {
     elements along the contiguous one, with a swizzle as wide as a line, or none
     if that is over 128 bytes. Lines of the view are lines of the buffer,
     whichever of its axes they run along. The launch builds the map. With
-    `{stretches}`, it has only `tile.row_step` lines.
+    `{stretches}`, it has only `tile.row_step` lines; with `{remainder}` too,
+    those that whole steps leave of the view.
   }];
   let arguments = (ins Tile_ViewType:$view, 
     ConfinedAttr<I64Attr, [IntMinValue<1>, IntMaxValue<256>]>:$lines,
-    I64Attr:$width, UnitAttr:$stretches);
+    I64Attr:$width, UnitAttr:$stretches, UnitAttr:$remainder);
   let results = (outs Tile_TensorMapType:$result);
   let assemblyFormat = [{
     $view `lines` $lines `width` $width attr-dict `:` qualified(type($view))
@@ -218,11 +219,10 @@ def Tile_RingOp : Tile_Op<"ring", [HasParent<"KernelOp">]> {
 
 def Tile_RingAcquireOp : Tile_Op<"ring_acquire"> {
   let summary = "Waits for the next free slot, which `bytes` of copies will fill";
-  let description = "They bring `row_bytes` more for each row of `tile.row_step`.";
   let arguments = (ins Tile_RingType:$ring, I64Attr:$bytes,
-                       DefaultValuedAttr<I64Attr, "0">:$row_bytes);
+                       Optional<I32>:$more);
   let results = (outs I32:$slot);
-  let assemblyFormat = "$ring `bytes` $bytes attr-dict";
+  let assemblyFormat = "$ring `bytes` $bytes (`plus` $more^)? attr-dict";
 }
 
 def Tile_RingFillOp : Tile_Op<"ring_fill"> {

@@ -83,7 +83,7 @@ def Tile_MmaOp : Tile_Op<"mma", [
     `result[m, n] = accumulator[m, n] + sum over k of a[m, k] * b[k, n]`.
     The products are exact or fused, and sums have the accumulator's precision,
     in an order that the plan fixes. `f32` operands keep all their bits. With
-    `{coarse}`, the sum of this operation's fp8 products may keep as few as 13
+    `{coarse}`, the sum of each 128 fp8 products may keep as few as 13
     bits before it joins the accumulator, which lets `sm_90a` multiply twice as
     fast.
 

@@ -66,8 +66,9 @@ struct PlanOptions {
   /// stays 0 except on sm_90a, for a product with 2 to 8 splits.
   std::optional<int> pool;
   /// Each launch chooses its tiles' height, a multiple of 8 from this up to the
-  /// tile shape's M, so as to fill its waves; 0 for always M. It changes no bit,
-  /// and stays 0 unless the kernel treats all rows alike and needs no merge launch.
+  /// tile shape's M, so as to fill its waves; 0 for always M. It changes no
+  /// bit, and stays 0 unless the kernel treats all rows alike and needs no
+  /// merge launch.
   std::optional<int> leastRows;
   /// Tile lengths outside a matrix product, by their parameters' names.
   std::map<std::string, int64_t> lengths;

@@ -17,11 +17,16 @@ inline constexpr size_t kMaxTensorMaps = 8;
 /// A view as the copy engine sees it: boxes of it move to and from shared
 /// memory. Reads outside the view give zero, and writes there are dropped.
 struct TensorMap {
+  /// For `lines`: the launch's step of rows, or what whole steps leave of the
+  /// view.
+  static constexpr int kRowStep = 0;
+  static constexpr int kRemainder = -1;
+
   int parameter = 0;
   /// A box is `lines` lines of `width` elements along the contiguous axis, and
   /// is swizzled as wide as a line, unless that is over 128 bytes. The copy
   /// instruction lists its coordinates with that axis first, then the others
-  /// from last to first. With 0 lines, it has the launch's step of rows.
+  /// from last to first.
   int lines = 0;
   int width = 0;
   bool operator==(const TensorMap &) const = default;

@@ -38,7 +38,8 @@ FIELDS(WorkAxis, extent, step)
 FIELDS(TensorMap, parameter, lines, width)
 FIELDS(LaunchArgument, kind, index, axis)
 FIELDS(Entry, name, workgroupSize, sharedBytes, workAxes, clusterSize,
-       clusterAxis, spread, waves, startsEarly, batonBytes, leastRows, tensorMaps, arguments)
+       clusterAxis, spread, waves, startsEarly, batonBytes, leastRows,
+       tensorMaps, arguments)
 FIELDS(Module, buildFlags, plan, remarks)
 FIELDS(Origin, name, digest, parameters, sizes)
 FIELDS(Artifact, target, module, signature, entries, origin)
@@ -46,8 +47,8 @@ FIELDS(Artifact, target, module, signature, entries, origin)
 FIELDS(TileLength, parameter, constant)
 FIELDS(LoopSummary, extent, step)
 FIELDS(ProductSummary, m, n, k, operandType, sumType, isStreamed, suitsBlocks,
-       sharedAlong, count, sharesLeft, isScattered, isCoarse, mayPool, mayStretch, packedBits, groupSize,
-       copyable)
+       sharedAlong, count, sharesLeft, isScattered, isCoarse, mayPool,
+       mayStretch, depth, isFresh, packedBits, groupSize, copyable)
 FIELDS(PagedSummary, rows, columns, maySplit)
 FIELDS(FreeLength, name, covers)
 FIELDS(KernelSummary, signature, freeLengths, workAxes, reduction, paged,
@@ -110,8 +111,11 @@ static bool isSound(const Entry &entry, const Signature &signature) {
   };
   return std::min({entry.workgroupSize, entry.clusterSize, entry.spread}) > 0 &&
          entry.batonBytes >= 0 && entry.batonBytes <= INT32_MAX &&
-         !entry.workAxes.empty() && entry.leastRows >= 0 && entry.leastRows % kRowGrain == 0 &&
-         (entry.leastRows == 0 || (entry.leastRows <= entry.workAxes[0].step && entry.workAxes[0].step % kRowGrain == 0)) && entry.workAxes.size() <= kMaxWorkAxes &&
+         !entry.workAxes.empty() && entry.leastRows >= 0 &&
+         entry.leastRows % kRowGrain == 0 &&
+         (entry.leastRows == 0 || (entry.leastRows <= entry.workAxes[0].step &&
+                                   entry.workAxes[0].step % kRowGrain == 0)) &&
+         entry.workAxes.size() <= kMaxWorkAxes &&
          entry.arguments.size() <= kMaxLaunchArguments &&
          entry.tensorMaps.size() <= kMaxTensorMaps &&
          std::ranges::all_of(entry.arguments, isKnown) &&

@@ -264,7 +264,11 @@ FailureOr<Data> Interpreter::runBlock(Block &block, Data arguments) {
     if (op.hasTrait<OpTrait::IsTerminator>())
       return getAll(op.getOperands());
     if (auto extent = dyn_cast<RowExtentOp>(op);
-        extent && getIndex(block.getArguments().back()) / getLengths(cast<ForTilesOp>(block.getParentOp()).getSteps()).back() >= getIndex(extent.getCount()))
+        extent &&
+        getIndex(block.getArguments().back()) /
+                getLengths(cast<ForTilesOp>(block.getParentOp()).getSteps())
+                    .back() >=
+            getIndex(extent.getCount()))
       break;
     if (isa<SweepIndexOp, RowExtentOp>(op))
       continue;

@@ -9,12 +9,14 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-/// Ragged gathers are bound by memory, of which some compute units get more. With
-/// several waves, the hardware gives those more of the work.
+/// Ragged gathers are bound by memory, of which some compute units get more.
+/// With several waves, the hardware gives those more of the work.
 static int countWaves(ForTilesOp work) {
   auto roles = dyn_cast<RolesOp>(work->getParentOp());
   bool isCopied = roles && !roles.getAllProduce();
-  return !work.getPersistent() ? 0 : isCopied || work.getOps<RowExtentOp>().empty() ? 1 : 4;
+  return !work.getPersistent()                            ? 0
+         : isCopied || work.getOps<RowExtentOp>().empty() ? 1
+                                                          : 4;
 }
 
 FailureOr<tilejit::Entry> tile::getEntry(KernelOp kernel) {
@@ -34,7 +36,9 @@ FailureOr<tilejit::Entry> tile::getEntry(KernelOp kernel) {
     entry.clusterSize = static_cast<int>(shape.clusterSize);
     entry.spread = static_cast<int>(shape.plan.getSpread() * pool);
     work.walk([&](PassBatonOp baton) {
- entry.batonBytes = getBatonBytes(baton.getValues()) * shape.plan.getSubgroups(); });
+      entry.batonBytes =
+          getBatonBytes(baton.getValues()) * shape.plan.getSubgroups();
+    });
     entry.startsEarly = shape.plan.getTarget() == tilejit::Target::Sm90a;
   }
   for (auto [extent, step] :
@@ -43,7 +47,10 @@ FailureOr<tilejit::Entry> tile::getEntry(KernelOp kernel) {
   for (TensorMapOp map : kernel.getOps<TensorMapOp>())
     entry.tensorMaps.push_back(
         {static_cast<int>(cast<BlockArgument>(map.getView()).getArgNumber()),
-         map.getStretches() ? 0 : static_cast<int>(map.getLines()), static_cast<int>(map.getWidth())});
+         map.getRemainder()   ? tilejit::TensorMap::kRemainder
+         : map.getStretches() ? tilejit::TensorMap::kRowStep
+                              : static_cast<int>(map.getLines()),
+         static_cast<int>(map.getWidth())});
 
   if (entry.arguments.size() > tilejit::kMaxLaunchArguments ||
       entry.tensorMaps.size() > tilejit::kMaxTensorMaps)

@@ -1,22 +1,32 @@
 #include "tilejit/Grouped.h"
 
 #include "Kernels/Operands.h"
+#include "Support/Arithmetic.h"
 
 #include <bit>
+#include <cmath>
 
 using namespace tilejit;
 
 using Arguments = std::array<Argument, 5>;
 
-/// The planner cannot see the groups. A tile should hold most of them whole.
+/// The planner cannot see the groups. A tile should hold most of them whole, or
+/// in few equal parts.
 static int64_t chooseTileRows(const GroupedOperands &operands,
-                              const PlanOptions &options) {
+                              const PlanOptions &options, Target target) {
   if (options.tile)
     return std::max(options.tile->m, 1);
   int64_t mean =
       operands.x.shape[0] / std::max<int64_t>(operands.weights.shape[0], 1);
+  constexpr int64_t kTall = 128;
+  constexpr int64_t kTaller = 144;
+  // Groups of a round mean size spill just over a round number of tiles.
+  int64_t usual = mean + std::llround(1.5 * std::sqrt(mean));
+  if (target == Target::Sm90a && operands.x.type != DataType::F32 &&
+      ceilDiv(usual, kTaller) < ceilDiv(usual, kTall))
+    return kTaller;
   return static_cast<int64_t>(
-      std::bit_ceil<uint64_t>(2 * std::clamp<int64_t>(mean, 8, 64)));
+      std::bit_ceil<uint64_t>(2 * std::clamp<int64_t>(mean, 8, kTall / 2)));
 }
 
 static KernelSource getSource(int64_t tileRows) {
@@ -48,9 +58,7 @@ static Result<Arguments> getArguments(const GroupedOperands &operands,
                      ends.shape[0], y.shape[0], y.shape[1], kMostGroups);
   if (y.data && x.shape[1] > 0 && y.data == x.data)
     return invalidArgument("y must not overlap x");
-  return Arguments{x,
-                   weights,
-                   ends,
+  return Arguments{x, weights, ends,
                    View{nullptr,
                         DataType::I32,
                         2,
@@ -68,7 +76,8 @@ static Result<Arguments> getExamples(const GroupedOperands &operands,
 Result<GroupedGemm> GroupedGemm::prepare(const Device &device,
                                          const GroupedOperands &operands,
                                          const PlanOptions &options) {
-  int64_t rows = chooseTileRows(operands, options);
+  int64_t rows =
+      chooseTileRows(operands, options, device.getDescription().target);
   TILEJIT_ASSIGN(examples, getExamples(operands, rows));
   TILEJIT_ASSIGN(kernel,
                  Kernel::prepare(device, getSource(rows), examples, options));
@@ -78,7 +87,7 @@ Result<GroupedGemm> GroupedGemm::prepare(const Device &device,
 Result<Module> GroupedGemm::compile(const DeviceDescription &device,
                                     const GroupedOperands &operands,
                                     const PlanOptions &options) {
-  int64_t rows = chooseTileRows(operands, options);
+  int64_t rows = chooseTileRows(operands, options, device.target);
   TILEJIT_ASSIGN(examples, getExamples(operands, rows));
   return tilejit::compile(getSource(rows), device, examples, options);
 }

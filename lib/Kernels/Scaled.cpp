@@ -1,6 +1,7 @@
 #include "tilejit/Scaled.h"
 
 #include "Kernels/Operands.h"
+#include "Plan/Signature.h"
 #include "Support/Arithmetic.h"
 
 using namespace tilejit;
@@ -69,7 +70,7 @@ static Result<Arguments> getArguments(const ScaledOperands &operands,
 /// Calls `use` with the kernel and its examples.
 template <typename Use>
 static std::invoke_result_t<Use, KernelSource, Arguments>
-specialize(const ScaledOperands &operands, const PlanOptions &options,
+specialize(const ScaledOperands &operands, const PlanOptions &options, Target target,
            Use use) {
   bool hasBlocks = hasBlockScales(operands);
   TILEJIT_ASSIGN(examples, getArguments(operands, hasBlocks));
@@ -82,10 +83,13 @@ specialize(const ScaledOperands &operands, const PlanOptions &options,
       {{"BIAS", operands.bias ? "1" : "0"}, {"BLOCKS", hasBlocks ? "1" : "0"}},
       "tilejit.scaled"};
   // Rounding to 16 bits loses more than a coarse step does.
-  source.parameters["COARSE"] = operands.y.type == DataType::F32 ? "0" : "1";
+  bool isCoarse = operands.y.type != DataType::F32;
+  source.parameters["COARSE"] = isCoarse ? "1" : "0";
   if (hasBlocks) {
     // A tile must lie within one block, which the planner does not know.
-    int64_t columns = options.tile ? options.tile->n : kScaledBlock / 2;
+    bool isWide = target == Target::Sm90a && isCoarse && operands.x.shape[0] > kScaledBlock &&
+                  std::min(OperandClass::of(operands.x).alignBytes, OperandClass::of(operands.weights).alignBytes) == kMaxAlignBytes;
+    int64_t columns = options.tile ? options.tile->n : kScaledBlock / (isWide ? 1 : 2);
     if (columns < 1 || kScaledBlock % columns != 0)
       return invalidArgument(
           "with scales in blocks, a tile's N must divide {}, but is {}",
@@ -105,7 +109,7 @@ Result<ScaledGemm> ScaledGemm::prepare(const Device &device,
                                        const PlanOptions &options) {
   TILEJIT_ASSIGN(
       kernel,
-      specialize(operands, options,
+      specialize(operands, options, device.getDescription().target,
                  [&](const KernelSource &source, const Arguments &examples) {
                    return Kernel::prepare(device, source, examples, options);
                  }));
@@ -115,7 +119,7 @@ Result<ScaledGemm> ScaledGemm::prepare(const Device &device,
 Result<Module> ScaledGemm::compile(const DeviceDescription &device,
                                    const ScaledOperands &operands,
                                    const PlanOptions &options) {
-  return specialize(operands, options,
+  return specialize(operands, options, device.target,
                     [&](const KernelSource &source, const Arguments &examples) {
                       return tilejit::compile(source, device, examples,
                                               options);

@@ -70,11 +70,16 @@ inline bool isWorthRealigning(const OperandClass &operand, Target target) {
                       : operand.alignBytes < kMaxAlignBytes;
 }
 
+/// A last wave that is fuller than this is not relayed. Its tiles would start
+/// at steps too far apart to share their operands in the cache.
+inline constexpr int64_t kMostRelayedPercent = 67;
+
 /// With `least-rows`, a tile's height is a multiple of this.
 inline constexpr int64_t kRowGrain = 8;
 /// The height, from `least` to `most`, at which `workers` finish soonest. There
 /// are `across` tiles in each row of them.
-int64_t chooseRowStep(int64_t rows, double across, int64_t workers, int64_t least, int64_t most);
+int64_t chooseRowStep(int64_t rows, double across, int64_t workers,
+                      int64_t least, int64_t most);
 
 /// The 32-bit registers that a lane may use in a workgroup of `threads`.
 int64_t getRegisterLimit(Target target, int64_t threads);

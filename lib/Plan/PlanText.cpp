@@ -93,7 +93,8 @@ Status tilejit::checkPlanOptions(const PlanOptions &options) {
       return invalidArgument("{} must be from {} to {}, but is {}", field.name,
                              field.least, field.most, *value);
   if (options.leastRows.value_or(0) % kRowGrain != 0)
-    return invalidArgument("least-rows must be a multiple of {}, but is {}", kRowGrain, options.leastRows.value_or(0));
+    return invalidArgument("least-rows must be a multiple of {}, but is {}",
+                           kRowGrain, options.leastRows.value_or(0));
   for (const auto &[name, length] : options.lengths)
     if (length < 1 || length > kMaxTileElements)
       return invalidArgument("{} must be from 1 to {}, but is {}", name,

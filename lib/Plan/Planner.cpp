@@ -121,8 +121,11 @@ Result<Plan> tilejit::makePlan(const KernelSummary &summary, const Sizes &sizes,
   if (summary.paged) {
     plan = planPaged(problem, *summary.paged, plan, sharedBytes);
   } else if (summary.product) {
+    // Only the compiler can tell for sure that a pool is possible.
+    ProductSummary product = *summary.product;
+    product.mayPool &= shrinks == 0;
     ProductSearch search(problem);
-    TILEJIT_TRY(search.start(*summary.product, plan, sharedBytes));
+    TILEJIT_TRY(search.start(product, plan, sharedBytes));
     plan = search.choose();
   } else {
     plan = planMemoryBound(problem, plan, kTileBytes >> shrinks);

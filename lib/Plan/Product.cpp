@@ -16,6 +16,8 @@ constexpr int64_t kWeightsEach = 32;
 constexpr int64_t kFactorsEach = 64;
 /// With a ring it has room for this many sums, of all the loop's products.
 constexpr int64_t kSumsEach = 192;
+constexpr int64_t kMostSums = 49152;
+constexpr int64_t kMostSwappedSums = 40960;
 /// A larger workspace than this is asked for by name.
 constexpr double kMostRealignedBytes = 256 << 20;
 
@@ -24,9 +26,10 @@ static bool isFp8(DataType type) {
 }
 
 static Engine chooseEngine(Target target, const ProductSummary &product) {
-  bool isHalf = product.sumType == DataType::F32 &&
-                (product.operandType == DataType::F16 ||
-                 product.operandType == DataType::BF16 || isFp8(product.operandType));
+  bool isHalf =
+      product.sumType == DataType::F32 &&
+      (product.operandType == DataType::F16 ||
+       product.operandType == DataType::BF16 || isFp8(product.operandType));
   int packing = isFp8(product.operandType) ? 2 : 1;
   int64_t words = getByteWidth(product.sumType) / 4;
   if (isXe(target) && isHalf) {
@@ -127,9 +130,9 @@ ProductPlanner::getTileShapes(const Lengths &pinned) const {
     for (int n : choices[1]) {
       std::array<int, 3> tile{m, n, choices[2][0]};
       // A small tile's step is too short to pay for its barrier.
-      if (engine.hasRing && !given && product.k.isFree() &&
-          !pinned.contains(product.k.parameter) &&
-          (m % engine.groupRows != 0 || m * n <= 2048))
+      if (engine.hasRing && isOpen(product.k, pinned) &&
+          ((m % engine.groupRows != 0 && m < 2 * engine.groupRows) ||
+           m * n <= 2048))
         tile[2] *= 2;
       for (int axis : {1, 2})
         for (int before = 0; before < axis; ++before)
@@ -145,23 +148,66 @@ ProductPlanner::getTileShapes(const Lengths &pinned) const {
   return tiles;
 }
 
-Plan ProductPlanner::fitTile(Plan plan, TileShape tile) const {
-  plan.tile = tile;
-  plan.realign = realigned.empty() ? 0 : 1;
-  for (auto [length, value] :
-       {std::pair(&product.m, tile.m), std::pair(&product.n, tile.n),
-        std::pair(&product.k, tile.k)})
-    if (length->isFree())
-      plan.lengths[length->parameter] = value;
-  // Other axes of the work loop, such as a batch, go one at a time.
-  for (const LoopSummary &axis : problem.summary.workAxes)
-    if (axis.step.isFree())
-      plan.lengths.try_emplace(axis.step.parameter, 1);
+/// Together they cover the heights that suit each width. Two residents let the
+/// next kernel start beside this one.
+constexpr std::array<Tiling, 12> kStretchedTilings{{
+    {{64, 64, 128}, 8},
+    {{64, 64, 64}, 8, 2},
+    {{64, 128, 64}, 8, 2},
+    {{128, 64, 128}, 56},
+    {{128, 64, 64}, 56},
+    {{192, 64, 64}, 72},
+    {{128, 128, 64}, 56},
+    {{192, 128, 64}, 104},
+    {{256, 128, 64}, 152},
+    {{200, 192, 64}, 104},
+    {{128, 256, 64}, 72},
+    {{160, 256, 64}, 104},
+}};
 
-  plan.leastRows = product.mayStretch && tile.m % kRowGrain == 0 ? std::min(problem.options.leastRows.value_or(0), tile.m) : 0;
+Result<std::vector<Tiling>>
+ProductPlanner::getTilings(const Lengths &pinned) const {
+  TILEJIT_ASSIGN(tiles, getTileShapes(pinned));
+  std::optional<int> leastRows = problem.options.leastRows;
+  bool stretches = engine.hasRing && product.mayStretch && !leastRows &&
+                   !isFp8(product.operandType) && isOpen(product.m, pinned) &&
+                   isOpen(product.n, pinned) &&
+                   product.n.parameter != product.k.parameter &&
+                   problem.options.clusterSize != 2;
+  // Unpacking needs the warps of several workgroups.
+  auto countUnpackers = [&](TileShape tile) {
+    return static_cast<int>(std::clamp<int64_t>(
+        128 / tile.m / product.count, 1, tile.n > engine.groupRows ? 2 : 4));
+  };
+  bool unpacks = engine.hasRing && product.packedBits > 0;
+  std::vector<Tiling> tilings;
+  for (TileShape tile : tiles) {
+    if (stretches && !(std::has_single_bit<unsigned>(tile.m) &&
+                       std::has_single_bit<unsigned>(tile.n)))
+      continue;
+    int least = product.mayStretch && tile.m % kRowGrain == 0
+                    ? std::min(leastRows.value_or(0), tile.m)
+                    : 0;
+    tilings.push_back({tile, least, unpacks ? countUnpackers(tile) : 1});
+    if (engine.hasRing && !unpacks && tile.m <= 16 && !problem.options.stages)
+      tilings.push_back({tile, least, 2});
+  }
+  for (Tiling tiling :
+       stretches ? std::span(kStretchedTilings) : std::span<const Tiling>()) {
+    if (!isOpen(product.k, pinned))
+      tiling.tile.k = tiles.front().k;
+    if (unpacks)
+      tiling.residents = countUnpackers(tiling.tile);
+    tilings.push_back(tiling);
+  }
+  return tilings;
+}
+
+int ProductPlanner::chooseSubgroups(const Tiling &tiling) const {
+  TileShape tile = tiling.tile;
   int64_t elements = int64_t{tile.m} * tile.n;
   auto [tall, wide] =
-      isSwapped(tile) ? std::pair(tile.n, tile.m) : std::pair(tile.m, tile.n);
+      isSwapped(tiling) ? std::pair(tile.n, tile.m) : std::pair(tile.m, tile.n);
   bool multipliesInFours = engine.groupRows > 0 &&
                            tall % engine.groupRows == 0 && wide % 8 == 0 &&
                            tile.k % 16 == 0;
@@ -188,35 +234,58 @@ Plan ProductPlanner::fitTile(Plan plan, TileShape tile) const {
     int64_t threads = subgroups * problem.device.subgroupSize;
     return product.packedBits > 0
                ? product.count * tile.n * tile.k > threads * kWeightsEach
-               : subgroups < 8 && !engine.loadsTiles() && !product.k.isFree() &&
+               : subgroups < 8 && !engine.loadsTiles() && (!product.k.isFree() || problem.device.target == Target::Sm80) &&
                      int64_t{tile.m + tile.n} * tile.k > threads * kFactorsEach;
   };
   while (!multipliesInFours && subgroups < 16 && holdsTooMuch())
     subgroups *= 2;
-  plan.subgroups = problem.getSubgroups(subgroups);
+  return problem.getSubgroups(subgroups);
+}
 
-  // Without a ring, a second stage is held in registers.
-  int64_t stages = isSpirv(problem.device.target) && !engine.isDpas ? 1 : 2;
+int ProductPlanner::chooseStages(const Tiling &tiling, int subgroups) const {
+  int64_t stageBytes = getStageBytes(tiling.tile);
   if (engine.hasBlocks) {
     // What is prefetched must still be in the L1 cache when it is loaded.
     int64_t room =
         problem.device.target == Target::XeHpc ? 192 << 10 : 128 << 10;
-    stages = std::clamp<int64_t>(room / getStageBytes(tile), 2, 4);
+    return static_cast<int>(std::clamp<int64_t>(room / stageBytes, 2, 4));
   }
-  if (engine.hasRing) {
-    constexpr int64_t kBarrierBytes = 1024;
-    constexpr int64_t kMostUsefulStages = 12;
-    // The driver takes as much again for each further workgroup.
-    int64_t residents = countResidents(tile);
-    int64_t room = sharedBytes / residents - std::min<int64_t>(residents, 2) * kBarrierBytes;
-    int64_t storeBytes = isSwapped(tile) && tile.m <= kMostUnstagedRows ? 0 : plan.subgroups * kStoreBuffers * kStoreBufferBytes;
-    stages = (room - storeBytes) / getStageBytes(tile);
-    // Half of those bytes will do.
-    if (stages < 4)
-      stages = (room - storeBytes / 2) / getStageBytes(tile);
-    stages = std::clamp<int64_t>(stages, 2, kMostUsefulStages);
-  }
-  plan.stages = problem.options.stages.value_or(stages);
+  // Without a ring, a second stage is held in registers.
+  if (!engine.hasRing)
+    return isSpirv(problem.device.target) && !engine.isDpas ? 1 : 2;
+
+  constexpr int64_t kBarrierBytes = 1024;
+  constexpr int64_t kMostUsefulStages = 12;
+  // The driver takes as much again for each further workgroup.
+  int64_t room = sharedBytes / tiling.residents -
+                 std::min(tiling.residents, 2) * kBarrierBytes;
+  int64_t storeBytes = isSwapped(tiling) && tiling.tile.m <= kMostUnstagedRows
+                           ? 0
+                           : subgroups * kStoreBuffers * kStoreBufferBytes;
+  int64_t stages = (room - storeBytes) / stageBytes;
+  // Half of those bytes will do.
+  if (stages < 5)
+    stages = (room - storeBytes / 2) / stageBytes;
+  return static_cast<int>(std::clamp<int64_t>(stages, 2, kMostUsefulStages));
+}
+
+Plan ProductPlanner::fitTile(Plan plan, const Tiling &tiling) const {
+  TileShape tile = tiling.tile;
+  plan.tile = tile;
+  plan.leastRows = tiling.leastRows;
+  plan.realign = realigned.empty() ? 0 : 1;
+  for (auto [length, value] :
+       {std::pair(&product.m, tile.m), std::pair(&product.n, tile.n),
+        std::pair(&product.k, tile.k)})
+    if (length->isFree())
+      plan.lengths[length->parameter] = value;
+  // Other axes of the work loop, such as a batch, go one at a time.
+  for (const LoopSummary &axis : problem.summary.workAxes)
+    if (axis.step.isFree())
+      plan.lengths.try_emplace(axis.step.parameter, 1);
+  plan.subgroups = chooseSubgroups(tiling);
+  plan.stages =
+      problem.options.stages.value_or(chooseStages(tiling, plan.subgroups));
 
   // Tiles that run together share most in the cache when they form a square.
   double together = problem.device.wholeComputeUnits;
@@ -225,12 +294,11 @@ Plan ProductPlanner::fitTile(Plan plan, TileShape tile) const {
   plan.groupRows = problem.options.groupRows.value_or(
       1 << std::clamp(std::ilogb(rows * std::sqrt(2)), 0, 5));
   plan.lookahead = problem.options.lookahead.value_or(0);
-  plan.relay = engine.hasRing ? problem.options.relay.value_or(0) : 0;
   return plan;
 }
 
 std::vector<Variant> ProductPlanner::getVariants(const Plan &plan,
-                                                 TileShape tile) const {
+                                                 const Tiling &tiling) const {
   const PlanOptions &options = problem.options;
   constexpr int64_t kLeastSteps = 3;
   constexpr int kMostChosenSplits = 64;
@@ -239,55 +307,76 @@ std::vector<Variant> ProductPlanner::getVariants(const Plan &plan,
   while (!options.splits && splitCounts.back() < kMostChosenSplits &&
          2 * kLeastSteps * splitCounts.back() <= steps)
     splitCounts.push_back(2 * splitCounts.back());
-  if (splitCounts.size() > 2 && countResidents(tile) > 1)
+  if (splitCounts.size() > 2 && product.packedBits > 0 && tiling.residents > 1)
     splitCounts.push_back(3);
 
   std::vector<std::pair<int, int>> clusters;
-  // Few rows are cheap to load twice.
+  // A swapped tile gains nothing from them.
   if (engine.hasRing &&
-      options.clusterSize.value_or(
-          isSwapped(tile) && tile.m < 2 * engine.groupRows ? 1 : 2) != 1)
+      options.clusterSize.value_or(isSwapped(tiling) ? 1 : 2) != 1)
     for (int axis : product.sharedAlong)
       if (axis >= 0 && options.clusterAxis.value_or(axis) == axis)
         clusters.emplace_back(2, axis);
   if (options.clusterSize != 2 || clusters.empty())
     clusters.emplace(clusters.begin(), 1, 0);
 
+  // Passing a baton takes about as long as this many steps.
+  constexpr int kRelaySteps = 16;
+  bool mayRelay = engine.hasRing && problem.summary.reduction &&
+                  (tiling.residents == 1 || options.relay);
   std::vector<Variant> variants;
   for (int splits : splitCounts)
-    for (auto [size, axis] : clusters)
-      variants.push_back({splits, size, axis, 0, options.pool == 1 && size == 1 && splits > 1 && splits <= kMaxSpread && product.mayPool && problem.device.target == Target::Sm90a});
+    for (auto [size, axis] : clusters) {
+      bool pools = problem.device.target == Target::Sm90a && product.mayPool &&
+                   size == 1 && splits > 1 && splits <= kMaxSpread &&
+                   options.pool.value_or(engine.hasRing ? 1 : 0) == 1;
+      if (pools)
+        variants.push_back({splits, size, axis, 0, true});
+      if (splits == 1 && mayRelay && options.relay != 0)
+        variants.push_back({splits, size, axis, 0, false,
+                            options.relay.value_or(kRelaySteps)});
+      if (splits == 1 && mayRelay && options.relay > 0)
+        continue;
+      // A merge's launch needs tiles of one height.
+      if ((!pools || !options.pool) &&
+          (splits == 1 || tiling.leastRows == 0 || options.leastRows))
+        variants.push_back({splits, size, axis});
+    }
   return variants;
 }
 
 /// It feeds only the instruction that takes 64 rows. Swapped, each warpgroup
 /// takes one block of weights, and few rows are not worth cutting.
 bool ProductPlanner::suitsRing(const Grid &grid) const {
-  TileShape tile = grid.tile;
-  // An uneven height is for rows that it covers at once.
-  if (product.m.isFree() &&
-      !std::has_single_bit(static_cast<unsigned>(tile.m)) && grid.rowTiles != 1)
+  TileShape tile = grid.tiling.tile;
+  bool coversRows = !product.m.isFree() || countRowTiles(grid) == 1;
+  if (product.packedBits > 0 &&
+      tile.n > (tile.m > engine.groupRows ? 2 : 1) * engine.groupRows)
     return false;
-  if (!isSwapped(tile))
+  if (grid.tiling.leastRows > 0)
+    return true;
+  // An uneven height is for rows that it covers at once.
+  if (!coversRows && !std::has_single_bit(static_cast<unsigned>(tile.m)))
+    return false;
+  if (!isSwapped(grid.tiling))
     return tile.m % engine.groupRows == 0 && product.packedBits == 0;
-  if (tile.m % engine.groupRows == 0)
-    return tile.n <= 2 * engine.groupRows;
-  return tile.n == engine.groupRows &&
-         (!product.m.isFree() || grid.rowTiles == 1);
+  if (product.packedBits > 0 && tile.m >= engine.groupRows)
+    return true;
+  return coversRows &&
+         (tile.n == engine.groupRows || tile.m > 2 * engine.groupRows);
 }
 
-Grid ProductPlanner::getGrid(const Plan &plan, TileShape tile,
+Grid ProductPlanner::getGrid(const Plan &plan, const Tiling &tiling,
                              const Sizes &sizes) const {
   const KernelSummary &summary = problem.summary;
-  Grid grid{tile};
+  TileShape tile = tiling.tile;
+  Grid grid{tiling, tile, plan.stages};
   for (const LoopSummary &axis : summary.workAxes)
     grid.axes[grid.rank++] = {axis.extent.get(sizes),
                               axis.step.get(plan.lengths),
                               countSteps(axis, sizes, plan.lengths)};
-  if (summary.reduction)
-    grid.steps = countSteps(*summary.reduction, sizes, plan.lengths);
-  if (product.sharedAlong[1] >= 0)
-    grid.rowTiles = grid.axes[product.sharedAlong[1]].count;
+  if (const auto &loop = summary.reduction ? summary.reduction : product.depth)
+    grid.steps = countSteps(*loop, sizes, plan.lengths);
   for (int index : realigned) {
     auto bytes = static_cast<double>(operandBytes);
     for (const Extent &extent : summary.signature.parameters[index].shape)
@@ -296,21 +385,28 @@ Grid ProductPlanner::getGrid(const Plan &plan, TileShape tile,
   }
   // It pays where weights are read about once. What is fetched further ahead
   // tends to leave the cache before its turn.
-  grid.headStart = problem.options.headStart.value_or(
-      engine.hasRing && grid.rowTiles > 0 && grid.rowTiles <= 2 &&
-              grid.rowTiles * tile.m <= 256
-          ? 2
-          : 0);
+  int64_t rowTiles = countRowTiles(grid);
+  bool hasFewRows =
+      rowTiles > 0 && rowTiles <= 2 &&
+      (tiling.leastRows > 0 ? grid.axes[0].extent : rowTiles * tile.m) <= 256;
+  grid.headStart =
+      problem.options.headStart.value_or(engine.hasRing && hasFewRows ? 2 : 0);
+
   int64_t threads = int64_t{plan.subgroups} * problem.device.subgroupSize;
   int64_t sums = product.count * tile.m * tile.n;
-  bool fitsRegisters = sums <= engine.mostElements &&
-                       (engine.hasRing ? sums <= kSumsEach * threads
-                                       : product.packedBits == 0 ||
-                                             product.count * tile.n * tile.k <=
-                                                 kWeightsEach * threads);
+  int64_t held = sums * (product.isFresh ? 2 : 1);
+  bool fitsRegisters =
+      engine.hasRing
+          ? held <= std::min(kSumsEach * threads, kMostSums) &&
+                (sums <= engine.mostElements ||
+                 (isSwapped(tiling) && sums <= kMostSwappedSums))
+          : sums <= engine.mostElements &&
+                (product.packedBits == 0 ||
+                 product.count * tile.n * tile.k <= kWeightsEach * threads);
   bool fitsShared =
       engine.hasBlocks ||
-      getStageBytes(tile) * (engine.hasRing ? 3 : 1) <= sharedBytes;
+      getStageBytes(tile) * (engine.hasRing ? 3 * tiling.residents : 1) <=
+          sharedBytes;
   grid.fits =
       fitsRegisters && fitsShared && (!engine.hasRing || suitsRing(grid)) &&
       (problem.options.realign || grid.copiedBytes <= kMostRealignedBytes);

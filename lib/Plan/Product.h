@@ -1,5 +1,5 @@
 // One engine's view of a matrix product. Product.cpp lists its candidates, and
-// ProductCost.cpp gives each a time.
+// ProductCost.cpp and RingCost.cpp give each a time.
 
 #ifndef TILEJIT_PLAN_PRODUCT_H
 #define TILEJIT_PLAN_PRODUCT_H
@@ -34,30 +34,40 @@ struct Engine {
   bool loadsTiles() const { return hasRing || hasBlocks; }
 };
 
-/// The choices that are left once the tile shape is made.
+/// A tile shape, and what decides how it is laid out.
+struct Tiling {
+  TileShape tile;
+  int leastRows = 0;
+  /// The workgroups for which a compute unit's shared memory has room.
+  int residents = 1;
+};
+
+/// The choices that are left once the tiling is made.
 struct Variant {
   int splits = 1;
   int clusterSize = 1;
   int clusterAxis = 0;
   int headStart = 0;
   bool pools = false;
+  int relay = 0;
   bool operator==(const Variant &) const = default;
 };
 
-/// The work of one tile shape at one set of sizes.
+/// The work of one tiling at one set of sizes.
 struct Grid {
   struct Axis {
     int64_t extent;
     int64_t step;
     int64_t count;
   };
+  Tiling tiling;
+  /// With the height that a launch would choose.
   TileShape tile;
+  int stages = 1;
   std::array<Axis, kMaxWorkAxes> axes{};
   int rank = 0;
   /// Of the reduction loop.
   int64_t steps = 1;
-  /// 0 if the kernel has no axis of rows that share their weights.
-  int64_t rowTiles = 0;
   /// Of the operands that are realigned.
   double copiedBytes = 0;
   /// A tile that does not fit is a last resort; the compiler refuses it.
@@ -88,25 +98,38 @@ public:
   const Engine &getEngine() const { return engine; }
   /// The parameters that are copied first.
   const std::vector<int> &getRealigned() const { return realigned; }
-  Result<std::vector<TileShape>> getTileShapes(const Lengths &pinned) const;
+  Result<std::vector<Tiling>> getTilings(const Lengths &pinned) const;
   /// Completes `plan` but for a Variant.
-  Plan fitTile(Plan plan, TileShape tile) const;
-  std::vector<Variant> getVariants(const Plan &plan, TileShape tile) const;
-  Grid getGrid(const Plan &plan, TileShape tile, const Sizes &sizes) const;
-  Estimate estimate(const Grid &grid, const Variant &variant) const;
+  Plan fitTile(Plan plan, const Tiling &tiling) const;
+  std::vector<Variant> getVariants(const Plan &plan,
+                                   const Tiling &tiling) const;
+  Grid getGrid(const Plan &plan, const Tiling &tiling,
+               const Sizes &sizes) const;
+  /// Whether it splits work that fills the device already, or relays one wave.
+  bool isFutile(const Grid &grid, const Variant &variant) const {
+    double waves =
+        countWorkers(grid, variant) / problem.device.wholeComputeUnits;
+    return (variant.splits > 1 && !problem.options.splits &&
+            waves > 4 * grid.tiling.residents) ||
+           (variant.relay > 0 && !problem.options.relay && waves <= 1);
+  }
+  Estimate estimate(Grid grid, const Variant &variant) const;
 
 private:
-  /// The operands' rows that one workgroup asks the copy engine for in a step.
-  struct Copies {
-    double rows = 0;
-    /// Those out of bounds, in the last tile along the worse axis.
-    double missingRows = 0;
-    /// The tiles along that axis.
-    double tileCount = 1;
-  };
-
+  Result<std::vector<TileShape>> getTileShapes(const Lengths &pinned) const;
+  /// Whether `tile.m`, `tile.n` or `tile.k` is the planner's to choose.
+  bool isOpen(const TileLength &length, const Lengths &pinned) const {
+    return !problem.options.tile && length.isFree() &&
+           !pinned.contains(length.parameter);
+  }
+  int chooseSubgroups(const Tiling &tiling) const;
+  int chooseStages(const Tiling &tiling, int subgroups) const;
   bool suitsRing(const Grid &grid) const;
-  Copies getCopies(const Grid &grid, const Variant &variant) const;
+  /// Along the axis of rows that share their weights; 0 if there is none.
+  int64_t countRowTiles(const Grid &grid) const {
+    return product.sharedAlong[1] < 0 ? 0
+                                      : grid.axes[product.sharedAlong[1]].count;
+  }
   int64_t getStageBytes(TileShape tile) const {
     return tile.m * operandBytes * tile.k *
                (product.sharesLeft ? 1 : product.count) +
@@ -119,19 +142,25 @@ private:
                : elements * product.packedBits / 8 +
                      elements / product.groupSize * 4;
   }
-  /// Workgroups on one compute unit. Unpacking needs the warps of several.
-  int64_t countResidents(TileShape tile) const {
-    return product.packedBits == 0 || !engine.hasRing
-               ? 1
-               : std::clamp<int64_t>(128 / tile.m / product.count, 1,
-                                     tile.n > engine.groupRows ? 2 : 4);
-  }
   /// Whether the compiler multiplies the transposes, as (B^T A^T)^T.
-  bool isSwapped(TileShape tile) const {
+  bool isSwapped(const Tiling &tiling) const {
+    TileShape tile = tiling.tile;
     return engine.groupRows > 0 && tile.n % engine.groupRows == 0 &&
            tile.m % 8 == 0 &&
-           (tile.m % engine.groupRows != 0 || product.packedBits > 0 || problem.options.leastRows > 0);
+           (tile.m % engine.groupRows != 0 || product.packedBits > 0 ||
+            tiling.leastRows > 0);
   }
+
+  // ProductCost.cpp
+  double countWorkers(const Grid &grid, const Variant &variant) const;
+  /// That one compute unit reads from memory, if each operand is read once.
+  double getReadBytes(const Grid &grid) const;
+  Estimate estimateWithoutRing(const Grid &grid, const Variant &variant) const;
+
+  // RingCost.cpp
+  double getRingStep(const Grid &grid, const Variant &variant,
+                     double waves) const;
+  Estimate estimateRing(const Grid &grid, const Variant &variant) const;
 
   const Problem &problem;
   /// As it is once its operands are realigned.

@@ -13,9 +13,10 @@
 using namespace tilejit;
 
 /// Decoding batches are often powers of two, and prompts have any length.
-constexpr std::array kProbedRows{1,    16,   32,   48,   64,   96,   128,
-                                 180,  256,  380,  512,  700,  1024, 1300,
-                                 1700, 2048, 2700, 3500, 4096, 8192};
+constexpr std::array kProbedRows{
+    1,    16,   27,   45,   64,   83,   107,  128,  139,  171,  211,
+    256,  293,  347,  421,  512,  583,  677,  787,  919,  1069, 1249,
+    1459, 1709, 2048, 2311, 2801, 3391, 4096, 5003, 6421, 8192};
 
 Status ProductSearch::start(const ProductSummary &product, const Plan &pinned,
                             int64_t sharedBytes) {
@@ -29,12 +30,13 @@ Status ProductSearch::start(const ProductSummary &product, const Plan &pinned,
              .loadsTiles())
       planners.pop_back();
   for (const ProductPlanner &planner : planners) {
-    TILEJIT_ASSIGN(tiles, planner.getTileShapes(pinned.lengths));
-    for (TileShape tile : tiles) {
-      Plan plan = planner.fitTile(pinned, tile);
-      std::vector<Variant> variants = planner.getVariants(plan, tile);
-      families.push_back(
-          {&planner, tile, std::move(plan), std::move(variants)});
+    TILEJIT_ASSIGN(tilings, planner.getTilings(pinned.lengths));
+    for (const Tiling &tiling : tilings) {
+      Plan plan = planner.fitTile(pinned, tiling);
+      std::vector<Variant> variants = planner.getVariants(plan, tiling);
+      if (!variants.empty())
+        families.push_back(
+            {&planner, tiling, std::move(plan), std::move(variants)});
     }
   }
   return Success();
@@ -47,6 +49,7 @@ Plan ProductSearch::Candidate::getPlan() const {
   plan.clusterAxis = variant.clusterAxis;
   plan.headStart = variant.headStart;
   plan.pool = variant.pools ? 1 : 0;
+  plan.relay = variant.relay;
   if (plan.splits > 1 && !variant.pools)
     plan.leastRows = 0;
   return plan;
@@ -68,6 +71,9 @@ void ProductSearch::forEach(const Sizes &sizes, Use use) const {
       continue;
     hasFit = grid.fits;
     for (Variant variant : family.variants) {
+      if (variant != family.variants.front() &&
+          family.planner->isFutile(grid, variant))
+        continue;
       variant.headStart = grid.headStart;
       use(Candidate{&family, variant, family.planner->estimate(grid, variant)});
     }
@@ -159,12 +165,16 @@ std::vector<Plan> ProductSearch::list(size_t count) const {
 
 std::vector<std::string> ProductSearch::explain(const Plan &plan) const {
   auto family = std::ranges::find_if(families, [&](const Family &other) {
-    return other.tile == plan.tile && other.plan.realign == plan.realign;
+    return other.plan.tile == plan.tile && other.plan.realign == plan.realign &&
+           other.plan.stages == plan.stages &&
+           (other.plan.leastRows == plan.leastRows ||
+            problem.options.leastRows);
   });
   Candidate chosen = Candidate{
       &*family,
-      {plan.splits, plan.clusterSize, plan.clusterAxis,
-       plan.headStart, plan.pool != 0}}.at(problem.sizes);
+      {plan.splits, plan.clusterSize, plan.clusterAxis, plan.headStart,
+       plan.pool != 0,
+       plan.relay}}.at(problem.sizes);
   const Estimate &estimate = chosen.estimate;
   std::vector reasons{
       fmt::format("it multiplies by {}", family->planner->getEngine().name)};

@@ -26,12 +26,12 @@ private:
   /// A tile shape on one engine.
   struct Family {
     const ProductPlanner *planner;
-    TileShape tile;
+    Tiling tiling;
     Plan plan;
     std::vector<Variant> variants;
 
     Grid getGrid(const Sizes &sizes) const {
-      return planner->getGrid(plan, tile, sizes);
+      return planner->getGrid(plan, tiling, sizes);
     }
   };
   struct Candidate {

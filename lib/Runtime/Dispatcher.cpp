@@ -33,14 +33,16 @@ struct Dispatcher::Call {
   int64_t rowStep = 0;
 
   int64_t getStep(const Entry &entry, int axis) const {
-    return axis == 0 && entry.leastRows > 0 ? rowStep : entry.workAxes[axis].step;
+    return axis == 0 && entry.leastRows > 0 ? rowStep
+                                            : entry.workAxes[axis].step;
   }
   /// Along the axes from `first` on, with the tiles that pad a cluster.
   double countTiles(const Entry &entry, int first = 0) const {
     double tiles = 1;
     for (int axis = first; axis < std::ssize(entry.workAxes); ++axis)
-      tiles *= static_cast<double>(roundUp(ceilDiv(entry.workAxes[axis].extent.get(sizes), getStep(entry, axis)),
-                                           axis == entry.clusterAxis ? entry.clusterSize : 1));
+      tiles *= static_cast<double>(roundUp(
+          ceilDiv(entry.workAxes[axis].extent.get(sizes), getStep(entry, axis)),
+          axis == entry.clusterAxis ? entry.clusterSize : 1));
     return tiles;
   }
 };
@@ -121,14 +123,16 @@ Status Dispatcher::bind(Call &call, void *workspace) const {
   const Entry &last = artifact.entries.back();
   int64_t workgroups = module->getMostWorkgroups(artifact.entries.size() - 1);
   if (last.leastRows > 0)
-    call.rowStep = chooseRowStep(last.workAxes[0].extent.get(sizes), call.countTiles(last, 1),
-                                 workgroups > 0 ? workgroups * std::ssize(backend->getQueues()) : backend->getDescription().computeUnits / last.spread,
-                                 last.leastRows, last.workAxes[0].step);
+    call.rowStep = chooseRowStep(
+        last.workAxes[0].extent.get(sizes), call.countTiles(last, 1),
+        workgroups > 0 ? workgroups * std::ssize(backend->getQueues())
+                       : backend->getDescription().computeUnits / last.spread,
+        last.leastRows, last.workAxes[0].step);
   for (const Entry &entry : artifact.entries)
     if (double tiles = call.countTiles(entry); tiles > kMaxWorkTiles)
       return makeError(ErrorCode::Unsupported,
-                     "the launch has {:.0f} work tiles, but the limit is {}",
-                     tiles, kMaxWorkTiles);
+                       "the launch has {:.0f} work tiles, but the limit is {}",
+                       tiles, kMaxWorkTiles);
   // Unsigned, since other axes may be huge if one is empty.
   uint64_t workTiles = 1;
   for (const WorkAxis &axis : getOwnAxes(artifact))
@@ -158,9 +162,14 @@ Status Dispatcher::bind(Call &call, void *workspace) const {
   // Whatever the step, so that fewer rows never need more.
   if (last.batonBytes > 0) {
     int64_t rows = last.workAxes[0].extent.get(sizes);
-    int64_t mostRowTiles = roundUp(ceilDiv(rows, last.leastRows > 0 ? last.leastRows : last.workAxes[0].step), last.clusterSize);
-    if (static_cast<double>(mostRowTiles) * call.countTiles(last, 1) > static_cast<double>(workgroups))
-      call.batons.shape[0] = workgroups * last.batonBytes * std::ssize(backend->getQueues());
+    int64_t mostRowTiles =
+        roundUp(ceilDiv(rows, last.leastRows > 0 ? last.leastRows
+                                                 : last.workAxes[0].step),
+                last.clusterSize);
+    if (static_cast<double>(mostRowTiles) * call.countTiles(last, 1) >
+        static_cast<double>(workgroups))
+      call.batons.shape[0] =
+          workgroups * last.batonBytes * std::ssize(backend->getQueues());
     place(call.batons);
   }
   return Success();
@@ -183,8 +192,8 @@ WorkShape Dispatcher::getWorkShape(const Call &call) const {
     // A cut through a cluster would leave a workgroup idle on each side.
     for (const Entry &entry : artifact.entries)
       if (entry.clusterAxis == axis)
-        aligns[axis] =
-            std::max(aligns[axis], call.getStep(entry, axis) * entry.clusterSize);
+        aligns[axis] = std::max(aligns[axis],
+                                call.getStep(entry, axis) * entry.clusterSize);
   }
   return {lengths[0], lengths[1], aligns[0], aligns[1]};
 }
@@ -319,7 +328,9 @@ Status Dispatcher::launchEntry(const Call &call, size_t entryIndex,
       add(0, 0);
       break;
     case LaunchArgument::Kind::Batons:
-      add(reinterpret_cast<uintptr_t>(call.batons.data) + call.batons.shape[0] / backend->getQueues().size() * subDevice, sizeof(void *));
+      add(reinterpret_cast<uintptr_t>(call.batons.data) +
+              call.batons.shape[0] / backend->getQueues().size() * subDevice,
+          sizeof(void *));
       break;
     case LaunchArgument::Kind::RowStep:
       add(call.rowStep, sizeof(int32_t));
@@ -335,7 +346,8 @@ Status Dispatcher::launchEntry(const Call &call, size_t entryIndex,
                          static_cast<uint32_t>(workgroups),
                          {values.data(), count},
                          {widths.data(), count},
-                         call.views, static_cast<int>(call.rowStep)});
+                         call.views,
+                         static_cast<int>(call.rowStep)});
 }
 
 /// Every entry gets the same shares, so a sub-device merges only the partials

@@ -58,7 +58,8 @@ public:
   }
   int countCopies(size_t operandBytes) const override {
     // Each launch on several queues ends in slow edges between them.
-    return std::min(ceilDiv(kCycleBytes, operandBytes), kMaxCopies / (device.getQueues().size() > 1 ? 16 : 1));
+    return std::min(ceilDiv(kCycleBytes, operandBytes),
+                    kMaxCopies / (device.getQueues().size() > 1 ? 16 : 1));
   }
   Copier getCopier() const override {
     return [this](void *to, const void *from, size_t byteCount) {

@@ -31,7 +31,8 @@ struct Piece {
 /// A pool's workgroup has one tile, so its ring is idle by the time it sends.
 static bool areLiveTogether(const Piece &earlier, const Piece &later) {
   return earlier.first <= later.last && later.first <= earlier.last &&
-         !(isa<PoolSendOp>(later.op) && llvm::any_of(earlier.op->getUsers(), llvm::IsaPred<StageOp>));
+         !(isa<PoolSendOp>(later.op) &&
+           llvm::any_of(earlier.op->getUsers(), llvm::IsaPred<StageOp>));
 }
 
 static SmallVector<Piece> findPieces(KernelOp kernel) {

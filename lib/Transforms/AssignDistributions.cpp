@@ -113,7 +113,8 @@ void Inference::collect(Operation *op) {
            getCoalesced(shape, line.axis, line.size, workgroup)});
   };
   llvm::TypeSwitch<Operation *>(op)
-      .Case<ElementwiseOpInterface, AtomicOp, SweepOp, PoolReadOp>([&](auto) { tieAll(); })
+      .Case<ElementwiseOpInterface, AtomicOp, SweepOp, PoolReadOp>(
+          [&](auto) { tieAll(); })
       .Case([&](GatherOp gather) { addScattered(gather, gather); })
       .Case(
           [&](ScatterOp scatter) { addScattered(scatter, scatter.getValue()); })

@@ -17,7 +17,8 @@ constexpr int kMaxDepth = 10;
 /// No access or alignment needs a larger divisor.
 constexpr int64_t kMaxDivisor = 1024;
 
-/// The extent of the work axis whose origin `index` is, and a divisor of its step.
+/// The extent of the work axis whose origin `index` is, and a divisor of its
+/// step.
 static std::optional<std::pair<Attribute, int64_t>> getWorkAxis(Value index) {
   auto argument = dyn_cast<BlockArgument>(index);
   auto loop = argument
@@ -27,7 +28,9 @@ static std::optional<std::pair<Attribute, int64_t>> getWorkAxis(Value index) {
     return std::nullopt;
   unsigned axis = argument.getArgNumber();
   PlanAttr plan = getPlan(loop);
-  return {{loop.getExtents()[axis], axis == 0 && plan && plan.getLeastRows() > 0 ? tilejit::kRowGrain : getLengths(loop.getSteps())[axis]}};
+  return {{loop.getExtents()[axis], axis == 0 && plan && plan.getLeastRows() > 0
+                                        ? tilejit::kRowGrain
+                                        : getLengths(loop.getSteps())[axis]}};
 }
 
 static int64_t getDivisor(Value index, int depth) {

@@ -78,7 +78,8 @@ private:
 /// An operation with scratch space writes it, waits at a barrier of its own,
 /// and reads it.
 static bool hasScratch(Operation *op) {
-  return op->hasAttr(kOffsetAttrName) && !isa<AllocSharedOp, RingOp, PoolOp, PoolSendOp>(op);
+  return op->hasAttr(kOffsetAttrName) &&
+         !isa<AllocSharedOp, RingOp, PoolOp, PoolSendOp>(op);
 }
 
 static Accesses getAccesses(Operation *op) {
@@ -185,7 +186,8 @@ static void visit(Operation *op, Accesses &pending) {
 static LogicalResult verifyAlone(Operation *merge) {
   WalkResult result = merge->walk([](Operation *op) -> WalkResult {
     if (isa<BarrierOp, MmaOp>(op) || hasScratch(op))
-      return emitBeyondDevice(op->getLoc()) << "with pool=1, a subgroup cannot wait for others here";
+      return emitBeyondDevice(op->getLoc())
+             << "with pool=1, a subgroup cannot wait for others here";
     return success();
   });
   return failure(result.wasInterrupted());

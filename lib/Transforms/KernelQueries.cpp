@@ -172,7 +172,8 @@ void tile::dropIdleBlockRules(KernelOp kernel) {
 
 bool tile::areWordTiles(TypeRange types) {
   return !types.empty() && llvm::all_of(types, [](Type type) {
-    return isa<TileType>(type) && (getElementType(type).isF32() || getElementType(type).isInteger(32));
+    return isa<TileType>(type) &&
+           (getElementType(type).isF32() || getElementType(type).isInteger(32));
   });
 }
 

@@ -191,7 +191,8 @@ LogicalResult IteratorLowering::run(KernelOp kernel) {
   for (Operation *op : llvm::reverse(ops))
     rewrite(op);
   simplify(kernel);
-  if (ForTilesOp work = getWorkLoop(kernel); !work.getOps<RowExtentOp>().empty())
+  if (ForTilesOp work = getWorkLoop(kernel);
+      !work.getOps<RowExtentOp>().empty())
     work.setPersistent(true);
   return success();
 }

@@ -34,7 +34,8 @@ LogicalResult tile::applyPlan(KernelOp kernel, const tilejit::Plan &plan,
       int64_t{plan.clusterSize}, int64_t{plan.clusterAxis},
       int64_t{plan.groupRows}, int64_t{plan.lookahead}, int64_t{plan.spread},
       int64_t{plan.leastSplit}, int64_t{plan.longSplit},
-      int64_t{plan.headStart}, int64_t{plan.realign}, int64_t{plan.relay}, int64_t{plan.pool}, int64_t{plan.leastRows});
+      int64_t{plan.headStart}, int64_t{plan.realign}, int64_t{plan.relay},
+      int64_t{plan.pool}, int64_t{plan.leastRows});
   if (!attribute || failed(bindLengths(kernel, plan.lengths)) ||
       (!device.hasF64 && failed(verifyNoF64(kernel))))
     return failure();

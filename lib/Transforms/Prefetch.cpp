@@ -134,9 +134,11 @@ static bool arePlainIndices(ValueRange values, ForTilesOp work) {
 /// The schedule may have put it under conditions, but its origin is in range.
 static Block *getEpilogue(ForTilesOp work) {
   Block *block = &work.getBlock();
-  for (Operation *last = &block->back(); auto branch = dyn_cast_if_present<scf::IfOp>(last);
+  for (Operation *last = &block->back();
+       auto branch = dyn_cast_if_present<scf::IfOp>(last);
        last = branch.thenYield()->getPrevNode()) {
-    if (llvm::none_of(getInputs(branch.getCondition(), work), llvm::IsaPred<OwnsTileOp, RelayLegOp, PoolSendOp>))
+    if (llvm::none_of(getInputs(branch.getCondition(), work),
+                      llvm::IsaPred<OwnsTileOp, RelayLegOp, PoolSendOp>))
       break;
     block = branch.thenBlock();
   }

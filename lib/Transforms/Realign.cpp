@@ -73,7 +73,8 @@ static void addCopier(KernelOp kernel, BlockArgument source,
       TileType::get(context, b.getI64ArrayAttr(ArrayRef(steps).take_back(2)),
                     type.getElementType(), {}),
       body->getArgument(source.getArgNumber()), origin, /*fill=*/Value());
-  StoreOp::create(b, part, body->getArgument(copy.getArgNumber()), origin, /*end=*/Value());
+  StoreOp::create(b, part, body->getArgument(copy.getArgNumber()), origin,
+                  /*end=*/Value());
 }
 
 static LogicalResult realign(KernelOp kernel) {

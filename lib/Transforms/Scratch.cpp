@@ -42,7 +42,8 @@ tilejit::Reduction tile::getReduction(ReduceOp op) {
 int64_t tile::getParcelBytes(ValueRange tiles) {
   int64_t bytes = 0;
   for (Value tile : tiles)
-    bytes += tilejit::roundUp(4 * getDistribution(tile).getRegisterCount(), tilejit::kMaxAlignBytes);
+    bytes += tilejit::roundUp(4 * getDistribution(tile).getRegisterCount(),
+                              tilejit::kMaxAlignBytes);
   constexpr int64_t kLanes = 32;
   return bytes * kLanes;
 }
@@ -58,10 +59,13 @@ int64_t tile::getSharedBytes(Operation *op) {
       })
       // Each slot has a barrier for "full" and one for "free".
       .Case([](RingOp ring) { return 2 * ring.getSlots() * sizeof(uint64_t); })
-      .Case([](PoolOp pool) { return countMergers(getPlan(pool)) * sizeof(uint64_t); })
+      .Case([](PoolOp pool) {
+        return countMergers(getPlan(pool)) * sizeof(uint64_t);
+      })
       .Case([](PoolSendOp send) {
         PlanAttr plan = getPlan(send);
-        return countMergers(plan) * plan.getPoolSize() * getParcelBytes(send.getValues());
+        return countMergers(plan) * plan.getPoolSize() *
+               getParcelBytes(send.getValues());
       })
       .Case([](RearrangeOpInterface rearrange) -> int64_t {
         if (getMovement(rearrange).kind != tilejit::Movement::Kind::Shared)

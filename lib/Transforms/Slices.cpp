@@ -44,9 +44,12 @@ bool tile::isRowExtent(Value count, ForTilesOp work) {
 }
 
 bool tile::isSameInEveryTile(Value value, ForTilesOp work) {
-  return llvm::none_of(work.getBody().getArguments(), [&](BlockArgument axis) { return dependsOn(value, axis); }) &&
+  return llvm::none_of(
+             work.getBody().getArguments(),
+             [&](BlockArgument axis) { return dependsOn(value, axis); }) &&
          llvm::all_of(getInputs(value, work), [](Operation *op) {
-           return isMemoryEffectFree(op) && llvm::all_of(op->getResultTypes(), isElementType);
+           return isMemoryEffectFree(op) &&
+                  llvm::all_of(op->getResultTypes(), isElementType);
          });
 }
 

@@ -27,7 +27,8 @@ bool isSameInEveryTile(Value value, ForTilesOp work);
 SmallVector<Value> recompute(OpBuilder &builder, ValueRange values,
                              Operation *scope, IRMapping &mapping);
 
-/// Moves the rest of the builder's block, which has no terminator, under a new condition.
+/// Moves the rest of the builder's block, which has no terminator, under a new
+/// condition.
 scf::IfOp moveRestUnder(ImplicitLocOpBuilder &builder, Value condition);
 
 /// Copies each splat and iota within `scope` for each of its uses.

@@ -49,8 +49,8 @@ static bool isTileLevel(Operation *op) {
              ForOp, SweepOp, SweepIndexOp, YieldOp, IteratorOp, AdvanceOp,
              LoadWindowOp, StepCountOp, LineSizeOp, StoreOp, PagedIteratorOp,
              PositionsOp, ScatterOp, AtomicOp, ConstantOp, SplatOp, IotaOp,
-             ReduceOp, RegisterSliceOp, RowExtentOp, arith::ConstantOp, scf::IfOp,
-             scf::YieldOp>(op);
+             ReduceOp, RegisterSliceOp, RowExtentOp, arith::ConstantOp,
+             scf::IfOp, scf::YieldOp>(op);
 }
 
 static LogicalResult verifyTileLevel(Operation *op) {
@@ -270,7 +270,9 @@ static LogicalResult specializeKernel(KernelOp kernel,
   ForTilesOp work = getWorkLoop(kernel);
   for (RowExtentOp extent : work.getOps<RowExtentOp>())
     if (!isRowExtent(extent.getCount(), work))
-      return emitError(extent.getLoc(), "expected scalar arithmetic on the first of several work axes, and on views that are only read");
+      return emitError(extent.getLoc(),
+                       "expected scalar arithmetic on the first of several "
+                       "work axes, and on views that are only read");
   return success();
 }
 

@@ -115,7 +115,8 @@ struct Shares {
 } // namespace
 
 /// Has `fold` run only the steps of `split`, from `starts`.
-static void narrowFold(IndexBuilder &b, FoldOp fold, const Shares &shares, Value split, ArrayRef<TypedAttr> starts) {
+static void narrowFold(IndexBuilder &b, FoldOp fold, const Shares &shares,
+                       Value split, ArrayRef<TypedAttr> starts) {
   auto work = cast<ForTilesOp>(fold->getParentOp());
   Value first = b.mul(split, shares.lengthEach);
   if (shares.paged.empty())
@@ -155,7 +156,8 @@ static void storePartials(FoldOp fold, ArrayRef<TypedAttr> starts,
   for (auto [result, view] : llvm::zip(fold.getResults(), shares.views))
     StoreOp::create(
         b, b.createOrFold<ConvertOp>(getStoredType(result.getType()), result),
-        view, shares.getOrigin(b, split, result.getType()), /*end=*/Value(), /*unchecked=*/true);
+        view, shares.getOrigin(b, split, result.getType()), /*end=*/Value(),
+        /*unchecked=*/true);
 }
 
 /// Moves the fold's merge to the end of `loop`, where it takes in `next`.
@@ -181,12 +183,15 @@ static void pool(FoldOp fold, ArrayRef<TypedAttr> starts, int64_t splits) {
   auto send = PoolSendOp::create(b, split, fold.getResults());
   scf::IfOp merges = moveRestUnder(b, send);
   b.setInsertionPointToStart(merges.thenBlock());
-  auto loop = scf::ForOp::create(b, b.index(0), b.index(splits), b.index(1), inits);
-  fold->replaceUsesWithIf(loop, [&](OpOperand &use) { return use.getOwner() != send; });
+  auto loop =
+      scf::ForOp::create(b, b.index(0), b.index(splits), b.index(1), inits);
+  fold->replaceUsesWithIf(
+      loop, [&](OpOperand &use) { return use.getOwner() != send; });
   b.setInsertionPointToStart(loop.getBody());
-  moveMerge(fold, loop, llvm::map_to_vector(fold.getResults(), [&](Value sent) -> Value {
-    return PoolReadOp::create(b, sent, loop.getInductionVar());
-  }));
+  moveMerge(fold, loop,
+            llvm::map_to_vector(fold.getResults(), [&](Value sent) -> Value {
+              return PoolReadOp::create(b, sent, loop.getInductionVar());
+            }));
 }
 
 static scf::ForOp mergePartials(FoldOp fold, int64_t splits) {
@@ -212,7 +217,8 @@ static LogicalResult split(KernelOp kernel) {
   if (failed(verifyPlanned(kernel)))
     return failure();
   int64_t splits = kernel.getPlanAttr().getSplits();
-  if (splits == 1 || kernel.getWorkspaceSlots() || !kernel.getOps<PoolOp>().empty())
+  if (splits == 1 || kernel.getWorkspaceSlots() ||
+      !kernel.getOps<PoolOp>().empty())
     return success();
   tilejit::Result<SplittableFold> found = findSplittableFold(kernel);
   if (!found)
@@ -221,8 +227,11 @@ static LogicalResult split(KernelOp kernel) {
            << " ways: " << found.error().message;
 
   if (kernel.getPlanAttr().getPool() != 0) {
-    if (!areWordTiles(found->fold.getResultTypes()) || !getPagedIterators(found->fold).empty())
-      return emitBeyondDevice(found->fold.getLoc()) << "with pool=1, a fold must carry tiles of 32-bit elements, and walk no pages";
+    if (!areWordTiles(found->fold.getResultTypes()) ||
+        !getPagedIterators(found->fold).empty())
+      return emitBeyondDevice(found->fold.getLoc())
+             << "with pool=1, a fold must carry tiles of 32-bit elements, and "
+                "walk no pages";
     pool(found->fold, found->starts, splits);
     simplify(kernel);
     return success();

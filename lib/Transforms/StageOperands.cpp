@@ -56,8 +56,10 @@ SharedType tile::getSwizzledBuffer(TileType tile, int64_t axis) {
 static SharedType chooseBuffer(MmaOp mma, Value operand, int depthAxis) {
   auto tile = cast<TileType>(operand.getType());
   if (mma.getInstruction()) {
-    // Matrix instructions read halves either way round, so keep the stores wide.
-    int axis = sumsFp8InF32(mma) ? depthAxis : getFastAxis(getDistribution(operand));
+    // Matrix instructions read halves either way round, so keep the stores
+    // wide.
+    int axis =
+        sumsFp8InF32(mma) ? depthAxis : getFastAxis(getDistribution(operand));
     for (int candidate : {axis, depthAxis})
       if (SharedType buffer = getSwizzledBuffer(tile, candidate))
         return buffer;

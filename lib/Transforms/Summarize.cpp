@@ -104,17 +104,23 @@ static IteratorOp getStream(Value operand) {
 /// Whether `operand` streams from lines that run along its axis `depth`.
 static bool runsAlongDepth(Value operand, int depth) {
   IteratorOp stream = getStream(operand);
-  return stream && getContiguousAxis(stream.getView().getType(), 2) ==
-                       (operand.getDefiningOp<TransposeOp>() ? 1 - depth : depth);
+  return stream &&
+         getContiguousAxis(stream.getView().getType(), 2) ==
+             (operand.getDefiningOp<TransposeOp>() ? 1 - depth : depth);
 }
 
 /// Whether no element need leave its thread after `fold`, as far as can be seen
 /// without distributions.
 static bool endsInPlace(FoldOp fold) {
-  auto check = [](Operation *op) { return WalkResult(failure(isa<MmaOp, ReduceOp, FoldOp, ForOp, AtomicOp, ReshapeOp, SliceOp>(op))); };
-  return areWordTiles(fold.getResultTypes()) && !fold.getMerge().walk(check).wasInterrupted() &&
-         llvm::none_of(llvm::make_range(++fold->getIterator(), fold->getBlock()->end()),
-                       [&](Operation &op) { return op.walk(check).wasInterrupted(); });
+  auto check = [](Operation *op) {
+    return WalkResult(failure(
+        isa<MmaOp, ReduceOp, FoldOp, ForOp, AtomicOp, ReshapeOp, SliceOp>(op)));
+  };
+  return areWordTiles(fold.getResultTypes()) &&
+         !fold.getMerge().walk(check).wasInterrupted() &&
+         llvm::none_of(
+             llvm::make_range(++fold->getIterator(), fold->getBlock()->end()),
+             [&](Operation &op) { return op.walk(check).wasInterrupted(); });
 }
 
 /// The arguments that the products beside `mma` stream from; none, unless each
@@ -173,9 +179,11 @@ static tilejit::ProductSummary summarizeProduct(MmaOp mma, ForTilesOp work) {
       work.walk([](ScatterOp) { return WalkResult::interrupt(); })
           .wasInterrupted();
   if (sumsFp8InF32(mma))
-    product.isCoarse = mma.getCoarse() && runsAlongDepth(mma.getA(), 1) && runsAlongDepth(mma.getB(), 0);
+    product.isCoarse = mma.getCoarse() && runsAlongDepth(mma.getA(), 1) &&
+                       runsAlongDepth(mma.getB(), 0);
   else
     product.copyable = findCopyable(mma);
+  product.isFresh = isa<FoldOp>(mma->getParentOp()) && !isa<BlockArgument>(mma.getAccumulator());
   product.count = llvm::range_size(mma->getBlock()->getOps<MmaOp>());
   return product;
 }
@@ -230,8 +238,11 @@ tilejit::KernelSummary tile::summarize(KernelOp kernel) {
   DenseSet<Attribute> shapes;
   int64_t narrowest = 0;
   work.walk([&](Operation *op) {
-    if (auto mma = dyn_cast<MmaOp>(op); mma && !summary.product)
+    if (auto mma = dyn_cast<MmaOp>(op); mma && !summary.product) {
       summary.product = summarizeProduct(mma, work);
+      if (auto fold = dyn_cast<FoldOp>(op->getParentOp()))
+        summary.product->depth = summarizeReduction(kernel, fold);
+    }
     for (Type type : op->getResultTypes()) {
       auto tile = dyn_cast<TileType>(type);
       if (!tile)
@@ -252,7 +263,9 @@ tilejit::KernelSummary tile::summarize(KernelOp kernel) {
   });
   if (auto &product = summary.product) {
     product->mayPool = split && endsInPlace(split->fold);
-    product->mayStretch = product->m.parameter == summary.workAxes[0].step.parameter && mayStretchRows(kernel);
+    product->mayStretch =
+        product->m.parameter == summary.workAxes[0].step.parameter &&
+        mayStretchRows(kernel);
   }
   DenseMap<std::pair<Value, Type>, int64_t> windows;
   for (LoadOp load : work.getOps<LoadOp>())

@@ -24,9 +24,11 @@ static bool staysNarrow(MmaOp mma) {
   PlanAttr plan = getPlan(mma);
   Indices shape = mma.getType().getShape();
   auto fits = [&](int64_t rows, int64_t columns) {
-    return rows % (16 * plan.getSubgroups()) == 0 && columns % 8 == 0 && columns <= 256;
+    return rows % (16 * plan.getSubgroups()) == 0 && columns % 8 == 0 &&
+           columns <= 256;
   };
-  return mma.getCoarse() && plan.getTarget() == tilejit::Target::Sm90a && plan.getSubgroups() % 4 == 0 &&
+  return mma.getCoarse() && plan.getTarget() == tilejit::Target::Sm90a &&
+         plan.getSubgroups() % 4 == 0 &&
          getShape(mma.getA().getType())[1] % 32 == 0 &&
          (fits(shape[0], shape[1]) || fits(shape[1], shape[0]));
 }
@@ -39,7 +41,8 @@ struct WidenFactorsPass : tile::impl::WidenFactorsPassBase<WidenFactorsPass> {
       return signalPassFailure();
     getOperation().walk([](MmaOp mma) {
       if (!isa<TileType>(mma.getA().getType()) ||
-          !isa<TileType>(mma.getB().getType()) || !sumsFp8InF32(mma) || staysNarrow(mma))
+          !isa<TileType>(mma.getB().getType()) || !sumsFp8InF32(mma) ||
+          staysNarrow(mma))
         return;
       ImplicitLocOpBuilder b(mma.getLoc(), mma);
       for (OpOperand *factor : {&mma.getAMutable(), &mma.getBMutable()}) {

@@ -12,6 +12,10 @@ CASES = (
     "linear --shape 40x4096x4096,int4,gated",
     "linear --shape 4096x4096x4096,int4",
     "linear --shape 4096x4096x4096,fp8",
+    "linear --shape 700x4096x4096,bias,residual",
+    "linear --shape 1100x4096x4096,bias,silu",
+    "linear --shape 300x4096x14336",
+    "linear --shape 1500x5376x21504",
     "grouped --shape 256x4096x4096,groups=64",
     "grouped --shape 4096x4096x4096,groups=8",
 )

@@ -76,7 +76,7 @@ TEST_P(KernelTest, GroupedGemmReadsItsGroupsOnTheDevice) {
     if (!isCuda())
       options = {.tile = TileShape{16, 32, 32}, .splits = 1};
     else if (seed % 2 == 0)
-      options.splits = 2;
+      options.tile = TileShape{seed % 4 == 0 ? 128 : 144, 128, 64};
     ASSERT_ASSIGN(gemm, GroupedGemm::prepare(getDevice(), operands, options));
     ASSERT_TRUE(succeeds(gemm.run(operands)));
     ASSERT_TRUE(succeeds(memory.download(y)));

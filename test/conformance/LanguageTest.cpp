@@ -425,3 +425,43 @@ TEST_P(DeviceTest, OneLoopHoldsMoreProductsThanThereAreTensorMaps) {
   for (int64_t index = 0; index < out.size(); ++index)
     ASSERT_EQ(out.get(index), expected[index / 64]) << index;
 }
+
+TEST_P(KernelTest, AStoreEndsWhereItIsTold) {
+  KernelSource source = once("?x?xf32", "?x?xf32", R"(
+    %part = tile.load %in[%c0, %c0] : !In -> !tile.tile<8x4xf32>
+    tile.store %part, %out[%c0, %c0] until %end : !tile.tile<8x4xf32>, !Out)", ", %end: index");
+  HostArray in = count(DataType::F32, {8, 4});
+  for (int64_t fastAxis : {1, 0})
+    for (int64_t end : {INT64_MIN, int64_t{0}, int64_t{3}, INT64_MAX}) {
+      HostArray out(DataType::F32, {8, 4}, {.order = {1 - fastAxis, fastAxis}});
+      HostArray expected = out;
+      for (int64_t index = 0; index < out.size() && index / 4 < end; ++index)
+        expected.set(index, in.get(index));
+      ASSERT_TRUE(succeeds(runKernel(getDevice(), source, {&in, &out, end})));
+      EXPECT_TRUE(out.equals(expected)) << end;
+    }
+}
+
+TEST_P(KernelTest, ARowOfWorkTilesEndsAtItsExtent) {
+  KernelSource source{R"(
+    tile.kernel @ragged<M: size, N: size>(%counts: !tile.view<M x i32>, %out: !tile.view<M x N x f32>) {
+      tile.for_tiles (%m, %n) over [M, N] step [1, 2] {
+        %narrow = tile.load %counts[%m] : !tile.view<M x i32> -> i32
+        %count = tile.convert %narrow : i32 to index
+        tile.row_extent %count
+        %ones = tile.constant 1 : !tile.tile<2xf32>
+        tile.store %ones, %out[%m, %n] : !tile.tile<2xf32>, !tile.view<M x N x f32>
+      }
+    })"};
+  // Sub-devices share the columns of this.
+  constexpr int64_t kColumns = 300;
+  Numbers extents{0, 3, -5, 1000, 101};
+  HostArray counts = HostArray::of(DataType::I32, {5}, extents);
+  HostArray out(DataType::F32, {5, kColumns});
+  HostArray expected = out;
+  for (int64_t index = 0; index < out.size(); ++index)
+    if (index % kColumns / 2 < std::lround(extents[index / kColumns]))
+      expected.set(index, 1);
+  ASSERT_TRUE(succeeds(runKernel(getDevice(), source, {&counts, &out})));
+  EXPECT_TRUE(out.equals(expected));
+}

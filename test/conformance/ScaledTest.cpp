@@ -26,7 +26,7 @@ static HostArray drawScales(std::mt19937_64 &random, const Indices &shape) {
   return scales;
 }
 
-static void check(const Device &device, const Product &product) {
+static void check(const Device &device, const Product &product, DataType output) {
   auto [m, n, k] = product.shape;
   SCOPED_TRACE(testing::Message()
                << m << 'x' << n << 'x' << k << ' ' << int(product.scales));
@@ -41,8 +41,8 @@ static void check(const Device &device, const Product &product) {
                                           : hasBlocks ? (n + 127) / 128
                                                       : n,
                                           steps});
-  HostArray bias = drawSmall(random, F32, {n}, 0.125);
-  HostArray y(F32, {m, n});
+  HostArray bias = drawSmall(random, output, {n}, 0.125);
+  HostArray y(output, {m, n});
   std::vector<double> xs = x.getAll(), ws = w.getAll(), expected;
   for (int64_t index = 0; index < m * k; ++index)
     xs[index] *= xScales.get(
@@ -68,7 +68,7 @@ static void check(const Device &device, const Product &product) {
   ASSERT_TRUE(succeeds(gemm.run(operands)));
   ASSERT_TRUE(succeeds(memory.download(y)));
   EXPECT_TRUE(succeeds(compareElements(
-      y.getAll(), expected, getTolerance(F32),
+      y.getAll(), expected, getTolerance(output),
       [&](int64_t index) { return Indices{index / n, index % n}; })))
       << gemm.getModule().plan;
 
@@ -82,11 +82,12 @@ TEST_P(KernelTest, ScaledGemmTakesEachKindOfScale) {
        {Product{{7, 40, 96}, Scales::Tensor, F8E4M3, true, 1},
         {{7, 40, 96}, Scales::Rows, F8E4M3, true, 1},
         {{5, 144, 272}, Scales::Blocks, F8E5M2, false, 2}})
-    check(getDevice(), product);
+    for (DataType output : {F32, F16})
+      check(getDevice(), product, output);
 }
 
 TEST_P(DeviceTest, ScaledGemmOverRandomProducts) {
-  forEachSeed(isCuda() ? 12 : 1, [&](uint64_t seed) {
+  forEachSeed(isCuda() ? 18 : 1, [&](uint64_t seed) {
     std::mt19937_64 random(seed);
     auto below = [&](int64_t count) {
       return static_cast<int64_t>(random() % count);
@@ -95,6 +96,6 @@ TEST_P(DeviceTest, ScaledGemmOverRandomProducts) {
           {{1 + below(2 << below(9)), 8 + below(400), 16 + 16 * below(48)},
            static_cast<Scales>(below(3)),
            below(4) == 0 ? F8E5M2 : F8E4M3,
-           below(2) == 0});
+           below(2) == 0}, below(3) == 0 ? F32 : F16);
   });
 }

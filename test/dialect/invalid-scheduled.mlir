@@ -94,7 +94,7 @@ tile.kernel @store_through_narrow_boxes(%x: !Halves) {
   tile.for_tiles (%i) over [4] step [1] {
     %zeros = tile.constant 0 : !tile.tile<64x64xf16>
     // expected-error @below {{with boxes of 16 lines of 32}}
-    tile.store_async %zeros, %map[%i, %i] through %buffer : !tile.tile<64x64xf16>, !Buffer
+    tile.store_async %zeros, %x[%i, %i] by %map through %buffer : !tile.tile<64x64xf16>, !Halves, !Buffer
   }
 }
 
@@ -104,4 +104,33 @@ func.func @prefetch_without_lines(%x: !tile.view<?xf32>, %i: index) {
   // expected-error @below {{expects a view with a contiguous axis}}
   tile.prefetch %x[%i] window [64] : !tile.view<?xf32>
   return
+}
+
+// -----
+
+// expected-error @below {{a pool needs sm_90a, 2 to 8 splits, and no cluster or spread}}
+#plan = #tile.plan<sm_90a, subgroups = 4, subgroup_size = 32, shared_limit = 1024, splits = 9, pool = 1>
+
+// -----
+
+// expected-error @below {{least_rows needs one split, or a pool}}
+#plan = #tile.plan<sm_90a, subgroups = 4, subgroup_size = 32, shared_limit = 1024, splits = 2, least_rows = 8>
+
+// -----
+
+tile.kernel @extent_after_a_write(%x: !tile.view<4x4xf32>, %value: f32) {
+  tile.for_tiles (%i, %j) over [4, 4] step [1, 1] {
+    tile.store %value, %x[%i, %j] : f32, !tile.view<4x4xf32>
+    // expected-error @below {{must come before any write, and only once}}
+    tile.row_extent %i
+  }
+}
+
+// -----
+
+tile.kernel @end_of_a_scalar(%x: !tile.view<4xf32>, %value: f32) {
+  tile.for_tiles (%i) over [4] step [1] {
+    // expected-error @below {{takes 'until' only for a checked store of a tile}}
+    tile.store %value, %x[%i] until %i : f32, !tile.view<4xf32>
+  }
 }

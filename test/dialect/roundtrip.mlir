@@ -294,8 +294,20 @@ tile.kernel @scheduled(%x: !Halves) attributes {plan = #hopper, workspace_slots 
       tile.barrier
       // CHECK-NEXT: tile.barrier global
       tile.barrier global
-      // CHECK-NEXT: tile.store_async %{{.+}}, %[[MAP]][{{.+}}] through %[[BUFFERS]] :
-      tile.store_async %halves, %map[%i, %i] through %buffers : !tile.tile<64x64xf16>, !Buffer
+      // CHECK-NEXT: tile.store_async %{{.+}}, %x[{{.+}}] until %{{.+}} by %[[MAP]] through %[[BUFFERS]] :
+      tile.store_async %halves, %x[%i, %i] until %i by %map through %buffers : !tile.tile<64x64xf16>, !Halves, !Buffer
+      // CHECK-NEXT: %[[STEP:.+]] = tile.row_step
+      %step = tile.row_step
+      // CHECK-NEXT: tile.relay_leg %[[STEP]]
+      %first, %last = tile.relay_leg %step
+      // CHECK-NEXT: %[[TAKEN:.+]] = tile.take_baton if %{{.+}} else %[[SUM]] :
+      %taken = tile.take_baton if %owns else %sum : !tile.tile<64x64xf32>
+      // CHECK-NEXT: tile.pass_baton %[[TAKEN]] :
+      tile.pass_baton %taken : !tile.tile<64x64xf32>
+      // CHECK-NEXT: tile.pool_send %[[TAKEN]] to %[[STEP]] :
+      %merges = tile.pool_send %taken to %step : !tile.tile<64x64xf32>
+      // CHECK-NEXT: tile.pool_read %[[TAKEN]] of %[[STEP]] :
+      %part = tile.pool_read %taken of %step : !tile.tile<64x64xf32>
     }
   }
 }

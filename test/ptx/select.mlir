@@ -63,7 +63,7 @@ tile.kernel @full_and_free_barriers(%x: !Halves) attributes {plan = #hopper} {
   tile.roles extra_subgroups 1 producer {
     tile.for_tiles (%i) over [256] step [64] {
       // CHECK: mbarrier.try_wait.parity
-      // CHECK: "mbarrier.arrive.expect_tx.shared::cta.b64 _, [$0], 8192;"
+      // CHECK: "mbarrier.arrive.expect_tx.shared::cta.b64 _, [$0], $1;"({{.+}}, %c8192_i32
       %slot = tile.ring_acquire %ring bytes 8192
       // CHECK-COUNT-2: "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes [
       tile.copy_async %map[%i, %i] to %buffer signal %ring[%slot] : !Buffer
@@ -104,7 +104,7 @@ tile.kernel @store_of_no_fragments(%x: !Halves) attributes {plan = #hopper} {
   %buffers = tile.alloc_shared 4 : !Buffer
   tile.for_tiles (%i) over [256] step [64] {
     %values = tile.iota 0 : !tile.tile<64x64xf16>
-    // expected-error @below {{expected whole rows of 16-bit fragments, and buffers of 16 lines for each subgroup}}
-    tile.store_async %values, %map[%i, %i] through %buffers : !tile.tile<64x64xf16>, !Buffer
+    // expected-error @below {{expected whole rows of 16-bit fragments, and swizzled buffers}}
+    tile.store_async %values, %x[%i, %i] by %map through %buffers : !tile.tile<64x64xf16>, !Halves, !Buffer
   }
 }

@@ -31,6 +31,8 @@ static KernelSummary summarizeGemm(DataType type = DataType::F16,
                        .isStreamed = isStreamed,
                        .suitsBlocks = isStreamed,
                        .sharedAlong = {1, 0},
+                       .mayPool = true,
+                       .mayStretch = true,
                        .copyable = {0, 1}}},
           .tileShapes = {{m, k}, {k, n}, {m, n}},
           .elementBytes = getByteWidth(type)};
@@ -223,6 +225,27 @@ TEST(Planner, ServesEveryRowCountWithAFewPlans) {
             << getName(target) << " " << n << "x" << k;
         EXPECT_GT(plans.size(), 1U);
       }
+}
+
+TEST(Planner, ChoosesAHeightThatFillsTheWaves) {
+  // 16 columns of tiles leave room for 8 rows of them on 132 units.
+  EXPECT_EQ(chooseRowStep(1112, 16, 132, 104, 160), 144);
+  EXPECT_EQ(chooseRowStep(3, 16, 132, 104, 160), 104);
+  EXPECT_EQ(chooseRowStep(37, 64, 132, 8, 64), 40) << "low tiles gain nothing";
+  for (int64_t rows = 0; rows < 9000; rows += 1 + rows / 9) {
+    int64_t step = chooseRowStep(rows, 7, 132, 56, 128);
+    EXPECT_TRUE(step >= 56 && step <= 128 && step % kRowGrain == 0) << rows;
+  }
+}
+
+TEST(Planner, PoolsAndStretchesOnlyWhereTheKernelAllows) {
+  KernelSummary gemm = summarizeGemm();
+  EXPECT_EQ(makePlan(gemm, {16, 256, 7168}, Target::Sm90a).pool, 1);
+  EXPECT_EQ(makePlan(gemm, {16, 256, 7168}, Target::Xe2, "pool=1").pool, 0);
+  EXPECT_GT(makePlan(gemm, {1112, 4096, 4096}, Target::Sm90a).leastRows, 0);
+  gemm.product->mayPool = gemm.product->mayStretch = false;
+  EXPECT_EQ(makePlan(gemm, {16, 256, 7168}, Target::Sm90a, "pool=1").pool, 0);
+  EXPECT_EQ(makePlan(gemm, {1112, 4096, 4096}, Target::Sm90a, "least-rows=8").leastRows, 0);
 }
 
 TEST(Planner, RealignsOnlyWhereTheCopyIsReused) {

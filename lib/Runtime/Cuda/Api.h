@@ -87,7 +87,8 @@ struct alignas(8) SmResource {
   X(cuMemFree, "_v2", void *)                                                  \
   X(cuMemcpyAsync, "", void *, const void *, size_t, Handle)                   \
   X(cuModuleGetFunction, "", Handle *, Handle, const char *)                   \
-  X(cuModuleLoadDataEx, "", Handle *, const void *, unsigned, const int *, void **)                              \
+  X(cuModuleLoadDataEx, "", Handle *, const void *, unsigned, const int *,     \
+    void **)                                                                   \
   X(cuModuleUnload, "", Handle)                                                \
   X(cuOccupancyMaxActiveBlocksPerMultiprocessor, "", int *, Handle, int,       \
     size_t)                                                                    \

@@ -16,7 +16,8 @@ public:
   Status load();
   Status launch(const Launch &launch) const override;
   int64_t getMostWorkgroups(size_t entry) const override {
-    return artifact.entries[entry].waves == 0 ? 0 : functions[entry].mostWorkgroups;
+    return artifact.entries[entry].waves == 0 ? 0
+                                              : functions[entry].mostWorkgroups;
   }
 
 private:
@@ -106,8 +107,12 @@ Status CudaModule::load() {
   std::array options{kJitErrorLogBuffer, kJitErrorLogBufferSizeBytes};
   std::array<void *, 2> values{log.data(),
                                std::bit_cast<void *>(log.size() - 1)};
-  if (Status loaded = TILEJIT_CU(cuModuleLoadDataEx, &module, artifact.module.code.c_str(), options.size(), options.data(), values.data()); !loaded)
-    return makeError(loaded.error().code, "{}\n{}", loaded.error().message, log.data());
+  if (Status loaded =
+          TILEJIT_CU(cuModuleLoadDataEx, &module, artifact.module.code.c_str(),
+                     options.size(), options.data(), values.data());
+      !loaded)
+    return makeError(loaded.error().code, "{}\n{}", loaded.error().message,
+                     log.data());
   for (const Entry &entry : artifact.entries) {
     TILEJIT_ASSIGN(function, loadFunction(entry));
     functions.push_back(function);
@@ -167,8 +172,13 @@ Status CudaModule::launch(const Launch &launch) const {
     if (argument.kind != LaunchArgument::Kind::TensorMap)
       continue;
     TensorMap map = entry.tensorMaps[argument.index];
-    map.lines = map.lines == 0 ? launch.rowStep : map.lines;
-    TILEJIT_TRY(encode(maps[argument.index], map, launch.views[map.parameter]));
+    const View &view = launch.views[map.parameter];
+    if (map.lines == TensorMap::kRemainder && launch.rowStep > 0)
+      map.lines = static_cast<int>(view.shape[std::max(view.rank - 2, 0)] %
+                                   launch.rowStep);
+    if (map.lines == TensorMap::kRowStep)
+      map.lines = launch.rowStep;
+    TILEJIT_TRY(encode(maps[argument.index], map, view));
     addresses[place] = &maps[argument.index];
   }
   LaunchAttribute early{kLaunchProgrammaticStreamSerialization, {1}};

@@ -58,8 +58,12 @@ static bool swapOperands(MmaOp mma) {
                   fitsWgmma(shape[1], shape[0], plan);
   // Only its columns can be as few as the launch asks for.
   auto rows = mma.getA().getDefiningOp<LoadOp>();
-  bool stretches = plan.getLeastRows() > 0 && rows && fitsWgmma(shape[1], shape[0], plan) &&
-                   rows.getOrigin().take_back(2).front() == getWorkLoop(mma->getParentOfType<KernelOp>()).getBody().getArgument(0);
+  bool stretches = plan.getLeastRows() > 0 && rows &&
+                   fitsWgmma(shape[1], shape[0], plan) &&
+                   rows.getOrigin().take_back(2).front() ==
+                       getWorkLoop(mma->getParentOfType<KernelOp>())
+                           .getBody()
+                           .getArgument(0);
   if (!llvm::all_of(mma->getOperandTypes(), isOpen) ||
       !explainNoFactors(mma).empty() ||
       (!isPacked && !stretches &&

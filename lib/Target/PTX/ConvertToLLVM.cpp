@@ -320,7 +320,9 @@ static void markKernel(LLVM::LLVMFuncOp function, LaunchShape shape) {
         builder.getStrArrayAttr({name, std::to_string(value)}));
   };
   set("nvvm.reqntid", shape.threads / shape.plan.getSpread());
-  if (int64_t blocks = shape.clusterSize * shape.plan.getSpread() * shape.plan.getPoolSize(); blocks > 1)
+  if (int64_t blocks =
+          shape.clusterSize * shape.plan.getSpread() * shape.plan.getPoolSize();
+      blocks > 1)
     set("nvvm.cluster_dim", blocks);
   // `setmaxnreg` needs to know how many registers the kernel starts with.
   if (shape.threads != shape.plan.getThreadCount())

@@ -70,8 +70,11 @@ constexpr StringLiteral kWrongShape =
 
 StringRef tile::explainNoFactors(MmaOp mma) {
   Type factor = getElementType(mma.getA().getType());
-  if (sumsFp8InF32(mma) && mma.getCoarse() && getPlan(mma).getTarget() == tilejit::Target::Sm90a)
-    return getShape(mma.getA().getType())[1] % (2 * kFragmentDepth) == 0 ? "" : "fp8 needs a depth that is a multiple of 32";
+  if (sumsFp8InF32(mma) && mma.getCoarse() &&
+      getPlan(mma).getTarget() == tilejit::Target::Sm90a)
+    return getShape(mma.getA().getType())[1] % (2 * kFragmentDepth) == 0
+               ? ""
+               : "fp8 needs a depth that is a multiple of 32";
   if (!isa<Float16Type, BFloat16Type>(factor) ||
       !mma.getType().getElementType().isF32())
     return "they sum products of f16 or bf16 in f32";

@@ -100,7 +100,7 @@ bool tile::gatherThroughRing(scf::ForOp loop) {
   IRMapping mapping;
   RolesOp roles = splitRoles(b, loop, plan.getSubgroups(), mapping);
   roles.setAllProduce(true);
-  Value slot = RingAcquireOp::create(b, ring, /*bytes=*/0);
+  Value slot = RingAcquireOp::create(b, ring, /*bytes=*/0, /*more=*/Value());
   for (auto &[gather, tile, type, buffers] : streams)
     GatherAsyncOp::create(b, gather.getView(),
                           StageOp::create(b, buffers, slot),

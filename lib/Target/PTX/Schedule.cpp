@@ -91,7 +91,8 @@ static void chooseInstruction(MmaOp mma) {
   if (reason.empty() && !fragments)
     reason = "the accumulator's distribution is not made of their fragments";
   if (reason.empty() && sumsFp8InF32(mma) && !fragments->fitsWarpgroups)
-    reason = "fp8 needs 64 whole rows of up to 256 columns for each four subgroups";
+    reason =
+        "fp8 needs 64 whole rows of up to 256 columns for each four subgroups";
   if (!fragments || !reason.empty()) {
     emitRemark(mma.getLoc()) << "no matrix instructions: " << reason;
     return;
@@ -100,7 +101,8 @@ static void chooseInstruction(MmaOp mma) {
   // The fence before a `wgmma` is dear among gathers, and few columns gain
   // nothing from it.
   constexpr int64_t kFewColumns = 32;
-  bool isHeldUp = !sumsFp8InF32(mma) && !mma.getA().getDefiningOp<DequantizeOp>() &&
+  bool isHeldUp = !sumsFp8InF32(mma) &&
+                  !mma.getA().getDefiningOp<DequantizeOp>() &&
                   mma.getType().getShape()[1] <= kFewColumns &&
                   llvm::any_of(mma->getBlock()->getOps<GatherOp>(), isAhead);
   mma.setInstruction(
@@ -164,13 +166,17 @@ static StringRef findStream(scf::ForOp loop, Stream &stream) {
   auto tile = cast<TileType>(stream.operand.getType());
   axis = transpose ? static_cast<int>(transpose.getOrder()[axis]) : axis;
   if (getBitWidth(tile.getElementType()) == 8 &&
-      llvm::any_of(stream.operand.getUses(), [&](OpOperand &use) { return std::cmp_equal(use.getOperandNumber(), axis); }))
+      llvm::any_of(stream.operand.getUses(), [&](OpOperand &use) {
+        return std::cmp_equal(use.getOperandNumber(), axis);
+      }))
     return "its lines do not run along the depth, as those of fp8 must";
   stream.type = getSwizzledBuffer(tile, axis);
-  stream.stretches = axis == 0 && llvm::all_of(stream.operand.getUses(), [](OpOperand &use) {
-    auto mma = dyn_cast<MmaOp>(use.getOwner());
-    return mma && mma.getStretches() && use.getOperandNumber() == 1;
-  });
+  stream.stretches =
+      axis == 0 && getContiguousAxis(view, 2) == 1 &&
+      llvm::all_of(stream.operand.getUses(), [](OpOperand &use) {
+        auto mma = dyn_cast<MmaOp>(use.getOwner());
+        return mma && mma.getStretches() && use.getOperandNumber() == 1;
+      });
   // Scales come in too few lines to swizzle, each of them one box wide.
   if (int64_t width = tile.getShape()[axis]; !stream.type && stream.isRead() &&
                                              width % 64 == 0 &&
@@ -183,12 +189,13 @@ static StringRef findStream(scf::ForOp loop, Stream &stream) {
 
 static SmallVector<Stream> findStreams(scf::ForOp loop) {
   PlanAttr plan = getPlan(loop);
-  int64_t threads =
-      (plan.getSubgroups() + countProducerWarps(loop)) * kWarpSize;
+  // `ptxas` holds one instruction to what a thread starts with.
+  int64_t registers = getRegisterLimit(
+      plan.getTarget(),
+      (plan.getSubgroups() + countProducerWarps(loop)) * kWarpSize);
   SmallVector<Stream> streams;
   for (MmaOp mma : llvm::make_filter_range(loop.getOps<MmaOp>(), isWgmma)) {
-    if (mma.getType().getShape()[1] / 2 + kWgmmaSpareRegisters >
-            getRegisterLimit(plan.getTarget(), threads) ||
+    if (mma.getType().getShape()[1] / 2 + kWgmmaSpareRegisters > registers ||
         plan.getSubgroups() > 4 * kWarpsPerGroup) {
       emitRemark(mma.getLoc(), "no TMA: no registers are left for a producer");
       return {};
@@ -216,18 +223,19 @@ static SmallVector<Stream> findStreams(scf::ForOp loop) {
 
 /// Whether its work tile writes anything before it has ended.
 static bool writesUpTo(scf::ForOp loop) {
-  return llvm::any_of(llvm::make_range(loop->getBlock()->begin(), ++loop->getIterator()),
-                      [](Operation &op) { return writesViews(&op); });
+  return llvm::any_of(
+      llvm::make_range(loop->getBlock()->begin(), ++loop->getIterator()),
+      [](Operation &op) { return writesViews(&op); });
 }
 
 void RingBuilder::pairWorkgroups() {
   int64_t axis = plan.getClusterAxis();
   bool isPaired = false;
-  if (axis < work.getBody().getNumArguments() &&
-      !writesUpTo(loop))
+  if (axis < work.getBody().getNumArguments() && !writesUpTo(loop))
     for (Stream &stream : streams) {
       // Each half must start the swizzle's pattern of eight lines afresh.
-      stream.isMulticast = !stream.stretches && stream.type.getLineCount() % 16 == 0 &&
+      stream.isMulticast = !stream.stretches &&
+                           stream.type.getLineCount() % 16 == 0 &&
                            !dependsOn(getProducerInputs(loop, stream.load),
                                       work.getBody().getArgument(axis));
       isPaired |= stream.isMulticast;
@@ -246,10 +254,13 @@ void RingBuilder::pairWorkgroups() {
 }
 
 void RingBuilder::runAsRelay(scf::ForOp copies) {
-  if (plan.getSplits() > 1 || !areWordTiles(loop.getResultTypes()) || writesUpTo(loop) ||
-      !matchPattern(loop.getLowerBound(), m_Zero()) || !matchPattern(loop.getStep(), m_One()) ||
+  if (plan.getSplits() > 1 || !areWordTiles(loop.getResultTypes()) ||
+      writesUpTo(loop) || !matchPattern(loop.getLowerBound(), m_Zero()) ||
+      !matchPattern(loop.getStep(), m_One()) ||
       !isSameInEveryTile(loop.getUpperBound(), work)) {
-    emitRemark(loop.getLoc(), "no relay: it takes an unsplit loop that writes nothing, carries 32-bit tiles, and is as long in every tile");
+    emitRemark(loop.getLoc(),
+               "no relay: it takes an unsplit loop that writes nothing, "
+               "carries 32-bit tiles, and is as long in every tile");
     return;
   }
   Value steps = loop.getUpperBound();
@@ -259,7 +270,9 @@ void RingBuilder::runAsRelay(scf::ForOp copies) {
     own.setLowerBound(leg.getFirst());
     own.setUpperBound(leg.getLast());
   }
-  auto start = TakeBatonOp::create(b, loop.getResultTypes(), b.greater(loop.getLowerBound(), 0), loop.getInits());
+  auto start =
+      TakeBatonOp::create(b, loop.getResultTypes(),
+                          b.greater(loop.getLowerBound(), 0), loop.getInits());
   loop.getInitArgsMutable().assign(start.getResults());
 
   b.setInsertionPointAfter(loop);
@@ -288,15 +301,20 @@ void RingBuilder::declare() {
     int64_t lines = std::min(share, kMaxBoxLines);
     while (share % lines != 0)
       lines -= 8;
-    stream.map = TensorMapOp::create(b, stream.load.getView(), lines,
-                                     stream.type.getPanelWidth(), stream.stretches);
-    // Small boxes are slow to multicast.
-    if (spareMaps > 0 && !stream.isMulticast && !stream.stretches &&
-        tilejit::getMostEdgeRows(share) > 0 &&
-        hasRaggedLines(stream.load, work)) {
+    stream.map =
+        TensorMapOp::create(b, stream.load.getView(), lines,
+                            stream.type.getPanelWidth(), stream.stretches);
+    // The engine is slow over lines that are out of bounds. Small boxes are
+    // slow to multicast.
+    if (spareMaps > 0 &&
+        (stream.stretches ||
+         (!stream.isMulticast && tilejit::getMostEdgeRows(share) > 0 &&
+          hasRaggedLines(stream.load, work)))) {
       stream.edgeMap =
-          TensorMapOp::create(b, stream.load.getView(), tilejit::kEdgeRows,
-                              stream.type.getPanelWidth());
+          TensorMapOp::create(b, stream.load.getView(),
+                              stream.stretches ? lines : tilejit::kEdgeRows,
+                              stream.type.getPanelWidth(), stream.stretches,
+                              /*remainder=*/stream.stretches);
       --spareMaps;
     }
     stream.buffers = AllocSharedOp::create(b, stream.type, plan.getStages());
@@ -309,21 +327,48 @@ scf::ForOp RingBuilder::buildProducer() {
   RolesOp roles = splitRoles(b, loop, countProducerWarps(loop), mapping);
   auto copies = cast<scf::ForOp>(b.getBlock()->getParentOp());
   int64_t bytes = 0;
-  int64_t rowBytes = 0;
+  Value moreBytes;
+  SmallVector<Value> atEdge;
   for (Stream &stream : streams) {
-    if (stream.stretches)
-      rowBytes += stream.type.getByteCount() / stream.type.getLineCount();
-    else
+    Value &isAtEdge = atEdge.emplace_back();
+    if (!stream.stretches) {
       bytes += stream.type.getByteCount();
+      continue;
+    }
+    OpBuilder::InsertionGuard guard(b);
+    b.setInsertionPoint(copies);
+    Value rows = RowStepOp::create(b);
+    if (stream.edgeMap) {
+      ArrayAttr dims = stream.load.getView().getType().getDims();
+      Value left = b.sub(b.createOrFold<SizeOp>(dims[dims.size() - 2]),
+                         copies->getBlock()->getArgument(0));
+      isAtEdge = b.both(b.greater(left, 0), b.less(left, rows));
+      rows = b.select(isAtEdge, left, rows);
+    }
+    Value own = b.mul(b.resize(rows, b.getI32Type()),
+                      stream.type.getByteCount() / stream.type.getLineCount());
+    moreBytes = moreBytes ? b.add(moreBytes, own) : own;
   }
-  Value slot = RingAcquireOp::create(b, ring, bytes, rowBytes);
-  for (Stream &stream : streams) {
+  Value slot = RingAcquireOp::create(b, ring, bytes, moreBytes);
+  for (auto [stream, isAtEdge] : llvm::zip(streams, atEdge)) {
     SmallVector<Value> origin =
         recompute(b, stream.load.getOrigin(), work, mapping);
-    CopyAsyncOp::create(b, stream.map, origin,
-                        StageOp::create(b, stream.buffers, slot), ring, slot,
-                        stream.edgeMap, stream.isMulticast,
-                        plan.getHeadStart() > 0 && isWeights(stream));
+    Value buffer = StageOp::create(b, stream.buffers, slot);
+    auto copy = [&](Value map, Value edge) {
+      CopyAsyncOp::create(b, map, origin, buffer, ring, slot, edge,
+                          stream.isMulticast,
+                          plan.getHeadStart() > 0 && isWeights(stream));
+    };
+    if (!isAtEdge) {
+      copy(stream.map, stream.edgeMap);
+      continue;
+    }
+    OpBuilder::InsertionGuard guard(b);
+    auto branch = scf::IfOp::create(b, isAtEdge, /*withElseRegion=*/true);
+    b.setInsertionPointToStart(branch.thenBlock());
+    copy(stream.edgeMap, {});
+    b.setInsertionPointToStart(branch.elseBlock());
+    copy(stream.map, {});
   }
   b.setInsertionPointToEnd(&roles.getProducer().front());
   if (work.getClusterAxis())
@@ -360,7 +405,8 @@ void RingBuilder::buildHeadStart(RolesOp roles) {
 
 /// The loop's result for a product that may still run when its step ends.
 static Value getAsyncSum(MmaOp mma) {
-  return isWgmma(mma) && !sumsFp8InF32(mma) && mma.getA().getDefiningOp<StageOp>() &&
+  return isWgmma(mma) && !sumsFp8InF32(mma) &&
+                 mma.getA().getDefiningOp<StageOp>() &&
                  mma.getB().getDefiningOp<StageOp>()
              ? getCarriedSum(mma)
              : OpResult();

@@ -111,7 +111,8 @@ static LogicalResult select(KernelOp kernel) {
                      "a spread workgroup cannot have products, roles or "
                      "clusters, or be persistent");
   auto checkParcel = [](Operation *op) -> WalkResult {
-    TypeRange sent = TypeRange(op->getOperandTypes()).drop_front(isa<PoolSendOp, TakeBatonOp>(op) ? 1 : 0);
+    TypeRange sent = TypeRange(op->getOperandTypes())
+                         .drop_front(isa<PoolSendOp, TakeBatonOp>(op) ? 1 : 0);
     if (isa<PassBatonOp, PoolSendOp, TakeBatonOp>(op) && !areWordTiles(sent))
       return emitError(op->getLoc(), "expected tiles of 32-bit elements");
     return success();

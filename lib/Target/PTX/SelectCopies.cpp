@@ -278,7 +278,9 @@ void RingLowering::run() {
           Value slot = waitForNext(/*isFree=*/true);
           if (!ring.getGathered())
             b.emit("mbarrier.arrive.expect_tx.shared::cta.b64 _, [$0], $1;",
-                   {getFull(slot), b.add(b.mul(b.getRowStep(), static_cast<int64_t>(op.getRowBytes())), static_cast<int64_t>(op.getBytes()))});
+                   {getFull(slot),
+                    b.add(op.getMore() ? Value(op.getMore()) : b.i32(0),
+                          static_cast<int64_t>(op.getBytes()))});
           op.replaceAllUsesWith(slot);
         })
         .Case([&](RingWaitOp op) {

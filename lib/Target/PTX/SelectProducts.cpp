@@ -47,7 +47,8 @@ struct Operand {
     auto [along, line] =
         isTransposed ? std::pair(outer, depth) : std::pair(depth, outer);
     int64_t width = type.getPanelWidth();
-    return along / width * panelBytes + line * swizzle + along % width * getByteWidth(type.getElementType());
+    return along / width * panelBytes + line * swizzle +
+           along % width * getByteWidth(type.getElementType());
   }
 
   /// The halves of a matrix descriptor, as the PTX manual lays it out: the
@@ -59,10 +60,12 @@ struct Operand {
   }
   /// Text that sets `name` to the descriptor of a part, from the low half in
   /// operand `input`.
-  std::string describe(char name, size_t input, int64_t outer, int64_t depth) const {
+  std::string describe(char name, size_t input, int64_t outer,
+                       int64_t depth) const {
     uint32_t mode = swizzle == 128 ? 1 : swizzle == 64 ? 2 : 3;
-    return fmt::format("add.u32 low, ${}, {};\nmov.b64 {}, {{low, {:#x}}};\n", input,
-                       getPlainOffset(outer, depth) / 16, name, static_cast<uint32_t>(8 * swizzle / 16) | mode << 30);
+    return fmt::format("add.u32 low, ${}, {};\nmov.b64 {}, {{low, {:#x}}};\n",
+                       input, getPlainOffset(outer, depth) / 16, name,
+                       static_cast<uint32_t>(8 * swizzle / 16) | mode << 30);
   }
 
   Value buffer;
@@ -78,45 +81,60 @@ struct Operand {
 
 /// Instructions as one group.
 static std::string group(const std::string &instructions) {
-  return "wgmma.fence.sync.aligned;\n" + instructions + "wgmma.commit_group.sync.aligned;\n";
+  return "wgmma.fence.sync.aligned;\n" + instructions +
+         "wgmma.commit_group.sync.aligned;\n";
 }
 
 static std::string enclose(const std::string &text, bool waits) {
-  return fmt::format("{{\n.reg .b32 low;\n.reg .b64 a, b;\n{}{}}}", text, waits ? "wgmma.wait_group.sync.aligned 0;\n" : "");
+  return fmt::format("{{\n.reg .b32 low;\n.reg .b64 a, b;\n{}{}}}", text,
+                     waits ? "wgmma.wait_group.sync.aligned 0;\n" : "");
 }
 
 /// The low descriptor of this warpgroup's first rows.
 static Value describeOwnRows(PtxBuilder &b, MmaOp op, const Operand &left) {
   constexpr int64_t kGroupRows = kWarpsPerGroup * kFragmentRows;
-  Value group = b.div(b.getSubgroupOrigin(getDistribution(op), kWarpsPerGroup)[0], kGroupRows);
-  return left.getLowDescriptor(b, b.mul(group, left.getPlainOffset(kGroupRows, 0)));
+  Value group = b.div(
+      b.getSubgroupOrigin(getDistribution(op), kWarpsPerGroup)[0], kGroupRows);
+  return left.getLowDescriptor(
+      b, b.mul(group, left.getPlainOffset(kGroupRows, 0)));
 }
 
-/// The fp8 instruction drops bits of its own accumulator. So it starts from zero,
-/// in as many columns as the spare registers hold, and the threads add that in.
-static void emitCoarseWgmma(PtxBuilder &b, MmaOp op, const Fragments &fragments, Registers &sums) {
+/// The fp8 instruction drops bits of its own accumulator. So it starts from
+/// zero, in as many columns as the spare registers hold, and the threads add
+/// that in.
+static void emitCoarseWgmma(PtxBuilder &b, MmaOp op, const Fragments &fragments,
+                            Registers &sums) {
   constexpr size_t kMostRegisters = 192;
   constexpr int64_t kDepth = 2 * kFragmentDepth;
+  constexpr int64_t kCoarseDepth = 128;
   Operand left(op.getA(), 0);
   Operand right(op.getB(), 1);
   auto start = op.getAccumulator().getDefiningOp<SplatOp>();
   bool isFresh = start && matchPattern(start.getValue(), m_PosZeroFloat());
   size_t columns = fragments.columns.size();
-  size_t spare = std::max<size_t>(kMostRegisters - std::min(sums.size(), kMostRegisters), 16) / 4;
-  size_t each = isFresh ? columns : llvm::divideCeil(columns, llvm::divideCeil(columns, spare));
-  Registers descriptors{describeOwnRows(b, op, left), right.getLowDescriptor(b, b.i32(0))};
-  for (auto [index, row] : llvm::enumerate(fragments.rows)) {
-    for (size_t first = 0; first < columns; first += each) {
-      size_t count = 4 * std::min(each, columns - first);
-      std::string text;
-      for (int64_t k = 0; k < right.type.getShape()[0]; k += kDepth)
-        text += left.describe('a', count, row, k) + right.describe('b', count + 1, fragments.columns[first], k) +
-                fmt::format("wgmma.mma_async.sync.aligned.m64n{0}k32.f32.{1}.{1} {2}, a, b, {3:d}, 1, 1;\n",
-                            2 * count, getTypeName(op), formatVector(0, count), k > 0);
-      InstructionOp parts = b.emit(enclose(group(text), /*waits=*/true),
-                                   descriptors, SmallVector<Type>(count, b.getF32Type()));
-      for (auto [reg, part] : llvm::zip(ArrayRef(fragments.registers).drop_front(4 * (index * columns + first)), parts.getResults()))
-        sums[reg] = isFresh ? Value(part) : arith::AddFOp::create(b, sums[reg], part);
+  size_t spare =
+      std::max<size_t>(kMostRegisters - std::min(sums.size(), kMostRegisters),
+                       16) /
+      4;
+  size_t each =
+      isFresh ? columns
+              : llvm::divideCeil(columns, llvm::divideCeil(columns, spare));
+  Registers descriptors{describeOwnRows(b, op, left),
+                        right.getLowDescriptor(b, b.i32(0))};
+  int64_t depth = right.type.getShape()[0];
+  for (int64_t front = 0; front < depth; front += kCoarseDepth) {
+    for (auto [index, row] : llvm::enumerate(fragments.rows)) {
+      for (size_t first = 0; first < columns; first += each) {
+        size_t count = 4 * std::min(each, columns - first);
+        std::string text;
+        for (int64_t k = front; k < std::min(front + kCoarseDepth, depth); k += kDepth)
+          text += left.describe('a', count, row, k) + right.describe('b', count + 1, fragments.columns[first], k) +
+                  fmt::format("wgmma.mma_async.sync.aligned.m64n{0}k32.f32.{1}.{1} {2}, a, b, {3:d}, 1, 1;\n",
+                              2 * count, getTypeName(op), formatVector(0, count), k > front);
+        InstructionOp parts = b.emit(enclose(group(text), /*waits=*/true), descriptors, SmallVector<Type>(count, b.getF32Type()));
+        for (auto [reg, part] : llvm::zip(ArrayRef(fragments.registers).drop_front(4 * (index * columns + first)), parts.getResults()))
+          sums[reg] = isFresh && front == 0 ? Value(part) : arith::AddFOp::create(b, sums[reg], part);
+      }
     }
   }
 }
@@ -163,9 +181,14 @@ static void emitWgmma(PtxBuilder &b, MmaOp op, const Fragments &fragments,
         text += fmt::format(
             "wgmma.mma_async.sync.aligned.m64n{0}k16.f32.{1}.{1} {2}, "
             "{3}, b, 1, 1, 1, {4}{5:d};\n",
-            columns, getTypeName(op), formatVector(index * rowRegisters, columns / 2),
-            left ? "a" : formatVector(firstLeft + (index * depth + k) / kFragmentDepth * 4, 4),
-            !left ? "" : left->isTransposed ? "1, " : "0, ",
+            columns, getTypeName(op),
+            formatVector(index * rowRegisters, columns / 2),
+            left ? "a"
+                 : formatVector(
+                       firstLeft + (index * depth + k) / kFragmentDepth * 4, 4),
+            !left                ? ""
+            : left->isTransposed ? "1, "
+                                 : "0, ",
             right.isTransposed);
       }
     }
@@ -178,16 +201,21 @@ static void emitWgmma(PtxBuilder &b, MmaOp op, const Fragments &fragments,
   if (op.getStretches() && least > 0 && least < most) {
     // The width is part of the instruction, so each has its own.
     std::string labels;
-    for (int64_t columns = least; columns <= most; columns += kFragmentColumns) {
+    for (int64_t columns = least; columns <= most;
+         columns += kFragmentColumns) {
       labels += fmt::format("{}n{}", columns == least ? "" : ", ", columns);
-      text += fmt::format("n{}:\n{}bra.uni done;\n", columns, multiply(columns));
+      text +=
+          fmt::format("n{}:\n{}bra.uni done;\n", columns, multiply(columns));
     }
-    text = fmt::format("widths: .branchtargets {};\nbrx.idx.uni ${}, widths;\n{}done:\n", labels,
-                       add(b.div(b.sub(b.getRowStep(), least), kFragmentColumns)), text);
+    text = fmt::format(
+        "widths: .branchtargets {};\nbrx.idx.uni ${}, widths;\n{}done:\n",
+        labels, add(b.div(b.sub(b.getRowStep(), least), kFragmentColumns)),
+        text);
   } else {
     text = multiply(most);
   }
-  InstructionOp product = b.emit(enclose(text, !op.getAsync()), inputs, types, /*inPlace=*/true);
+  InstructionOp product =
+      b.emit(enclose(text, !op.getAsync()), inputs, types, /*inPlace=*/true);
   for (auto [reg, sum] : llvm::zip(fragments.registers, product.getResults()))
     sums[reg] = sum;
 }
@@ -277,7 +305,8 @@ LogicalResult tile::selectProduct(MmaOp op) {
     return buffer && buffer.getLayout().getContiguous() == axis;
   };
   if (!fragments || !explainNoInstruction(op).empty() ||
-      (isCoarse && !(byGroups && runsAlong(op.getA(), 1) && runsAlong(op.getB(), 0))) ||
+      (isCoarse &&
+       !(byGroups && runsAlong(op.getA(), 1) && runsAlong(op.getB(), 0))) ||
       !(op.getFromRegisters() ? byGroups && isHeld(op.getA())
                               : isReadable(op.getA())) ||
       !isReadable(op.getB()) || (!byGroups && op.getInstruction() != kMmaSync))
@@ -287,7 +316,9 @@ LogicalResult tile::selectProduct(MmaOp op) {
               "mma.sync "
               "take swizzled 16-bit buffers, and an accumulator in fragments";
   Registers sums = b.unpack(op.getAccumulator());
-  (isCoarse ? emitCoarseWgmma : byGroups ? emitWgmma : emitMmaSync)(b, op, *fragments, sums);
+  (isCoarse   ? emitCoarseWgmma
+   : byGroups ? emitWgmma
+              : emitMmaSync)(b, op, *fragments, sums);
   op.replaceAllUsesWith(PackOp::create(b, op.getType(), sums).getResult());
   op.erase();
   return success();

@@ -86,7 +86,8 @@ void Distributor::bindArguments(Block &entry) {
       tileCounts.push_back(add(b.getI32Type()));
       break;
     case Kind::Batons:
-      batons.push_back(add(PointerType::get(b.getContext(), /*isShared=*/false)));
+      batons.push_back(
+          add(PointerType::get(b.getContext(), /*isShared=*/false)));
       break;
     case Kind::RowStep:
       rowStep = b.resize(add(b.getI32Type()), b.getIndexType());
@@ -104,7 +105,8 @@ void Distributor::bindArguments(Block &entry) {
   ForTilesOp work = getWorkLoop(kernel);
   for (auto [axis, extent, step] : llvm::enumerate(
            getLengths(work.getExtents()), getLengths(work.getSteps())))
-    if (extent > 0 && (axis > 0 || !rowStep) && (extent <= step || (axis >= 2 && extent <= INT32_MAX))) {
+    if (extent > 0 && (axis > 0 || !rowStep) &&
+        (extent <= step || (axis >= 2 && extent <= INT32_MAX))) {
       firstTiles[axis] = b.i32(0);
       tileCounts[axis] = b.i32(tilejit::ceilDiv(extent, step));
     }
@@ -170,8 +172,16 @@ LogicalResult Distributor::lower(Operation *op) {
       })
       .Case([&](SizeOp size) { return define({getSize(size.getLength())}); })
       .Case([&](OwnsTileOp) { return define({ownsTile}); })
-      .Case([&](BatonsOp) { return batons.empty() ? LogicalResult(emitError(op->getLoc(), "expected a tile.relay_leg")) : define(batons); })
-      .Case([&](RowStepOp) { return define({rowStep ? rowStep : b.index(getLengths(getWorkLoop(kernel).getSteps())[0])}); })
+      .Case([&](BatonsOp) {
+        return batons.empty() ? LogicalResult(emitError(
+                                    op->getLoc(), "expected a tile.relay_leg"))
+                              : define(batons);
+      })
+      .Case([&](RowStepOp) {
+        return define(
+            {rowStep ? rowStep
+                     : b.index(getLengths(getWorkLoop(kernel).getSteps())[0])});
+      })
       .Case([&](SplatOp splat) {
         return define(
             Registers(countRegisters(splat), getScalar(splat.getValue())));
@@ -192,8 +202,8 @@ LogicalResult Distributor::lower(Operation *op) {
         return define(list);
       })
       // Their users read what they need from them.
-      .Case<AllocSharedOp, StageOp, TensorMapOp, SweepIndexOp, RowExtentOp, RelayLegOp>(
-          [](auto) { return success(); })
+      .Case<AllocSharedOp, StageOp, TensorMapOp, SweepIndexOp, RowExtentOp,
+            RelayLegOp>([](auto) { return success(); })
       .Default([&](Operation *) { return lowerOther(op); });
 }
 

@@ -49,7 +49,8 @@ Distributor::Window::Window(Distributor &parent, Value view, ValueRange origin,
   const ViewParts &parts = parent.views[view];
   pointer = parts.pointer;
   int lineAxis = getContiguousAxis(type, layout.getRank());
-  runs = groupRuns(layout, lineAxis, rowEnd && lineAxis == 0 ? 1 : getLineSize(type, origin));
+  runs = groupRuns(layout, lineAxis,
+                   rowEnd && lineAxis == 0 ? 1 : getLineSize(type, origin));
   fastAxis =
       static_cast<int>(type.getContiguousAxis() < 0 ? type.getRank() - 1
                                                     : type.getContiguousAxis());
@@ -82,8 +83,7 @@ Distributor::Window::Window(Distributor &parent, Value view, ValueRange origin,
       extent = b.min(extent, b.max(rowEnd, 0));
     if (isCut || !isKnownToEndWithin(index, shape[axis], type.getDims()[axis]))
       bounds.end =
-          b.sub(b.clampToI32(b.sub(extent, start), shape[axis]),
-                within[axis]);
+          b.sub(b.clampToI32(b.sub(extent, start), shape[axis]), within[axis]);
   }
 }
 
@@ -141,7 +141,8 @@ void Distributor::lower(LoadOp op) {
 
 void Distributor::lower(StoreOp op) {
   Value value = op.getValue();
-  Window window(*this, op.getView(), op.getOrigin(), value, !op.getUnchecked(), getScalar(op.getEnd()));
+  Window window(*this, op.getView(), op.getOrigin(), value, !op.getUnchecked(),
+                getScalar(op.getEnd()));
   Value isFirst = b.isFirstReplica(getLayout(value));
   for (const Indices &run : window.getRuns()) {
     auto [offset, mask] = window.locate(run.front());

@@ -19,6 +19,8 @@
 
 #include "Transforms/Lanes/Relay.h"
 
+#include "Plan/Plan.h"
+
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
@@ -37,33 +39,45 @@ static Value findCommonDivisor(LaneBuilder &b, Value left, Value right) {
              },
              [](OpBuilder &builder, Location loc, ValueRange now) {
                IndexBuilder inner(loc, builder);
-               scf::YieldOp::create(inner, ValueRange{now[1], inner.rem(now[0], now[1])});
+               scf::YieldOp::create(
+                   inner, ValueRange{now[1], inner.rem(now[0], now[1])});
              })
       .getResult(0);
 }
 
-Leg tile::enterRelay(LaneBuilder &b, Value worker, Value workers, Value tiles, Value steps) {
+Leg tile::enterRelay(LaneBuilder &b, Value worker, Value workers, Value tiles,
+                     Value steps) {
   Value length = b.clampToI32(steps, kMostSteps);
   Value waves = b.div(tiles, workers);
   Value spare = b.rem(tiles, workers);
-  Value pays = b.greater(b.mul(b.sub(workers, spare), length),
-                         b.sub(b.mul(workers, std::max<int64_t>(b.plan.getRelay(), 1)), 1));
-  Value isRelay = b.both(b.both(pays, b.greater(spare, 0)), b.less(length, kMostSteps));
+  Value pays = b.greater(
+      b.mul(b.sub(workers, spare), length),
+      b.sub(b.mul(workers, std::max<int64_t>(b.plan.getRelay(), 1)), 1));
+  Value isSparse = b.both(
+      b.greater(spare, 0),
+      b.less(b.mul(spare, 100), b.mul(workers, tilejit::kMostRelayedPercent)));
+  Value isRelay = b.both(b.both(pays, isSparse), b.less(length, kMostSteps));
   Value count = b.add(waves, b.resize(b.less(worker, spare), b.getI32Type()));
 
   // The first leg that is part of the relay, the number of legs, and the place
   // and the cut of this worker's first and second legs.
-  auto relay = scf::IfOp::create(b, SmallVector<Type>(6, b.getI32Type()), isRelay, /*withElseRegion=*/true);
+  auto relay = scf::IfOp::create(b, SmallVector<Type>(6, b.getI32Type()),
+                                 isRelay, /*withElseRegion=*/true);
   b.setInsertionPointToStart(relay.thenBlock());
   Value chains = findCommonDivisor(b, workers, spare);
   Value chainLength = b.div(workers, chains);
-  Value before = b.rem(b.add(b.div(worker, chainLength), b.mul(b.rem(worker, chainLength), spare)), workers);
+  Value before = b.rem(b.add(b.div(worker, chainLength),
+                             b.mul(b.rem(worker, chainLength), spare)),
+                       workers);
   Value place = b.rem(b.add(before, spare), workers);
   auto getCut = [&](Value at) {
     return b.div(b.mul(b.sub(at, b.rem(at, chains)), length), workers);
   };
-  scf::YieldOp::create(b, ValueRange{b.sub(waves, 1), b.add(waves, b.select(b.less(place, spare), b.i32(2), b.i32(1))),
-                                     place, getCut(place), before, getCut(before)});
+  scf::YieldOp::create(
+      b, ValueRange{
+             b.sub(waves, 1),
+             b.add(waves, b.select(b.less(place, spare), b.i32(2), b.i32(1))),
+             place, getCut(place), before, getCut(before)});
   b.setInsertionPointToStart(relay.elseBlock());
   Value zero = b.i32(0);
   scf::YieldOp::create(b, ValueRange{count, count, zero, zero, zero, zero});
@@ -76,7 +90,9 @@ Leg tile::enterRelay(LaneBuilder &b, Value worker, Value workers, Value tiles, V
   Value isFirst = b.equal(leg, own[0]);
   Value isSecond = b.both(isRelay, b.equal(leg, b.sub(own[1], 1)));
   Value tile = b.select(isSecond, b.add(b.mul(own[0], workers), own[4]),
-                        b.add(b.mul(leg, workers), b.select(b.less(leg, own[0]), worker, own[2])));
-  return {tile, b.resize(b.select(isSecond, own[5], b.i32(0)), b.getIndexType()),
+                        b.add(b.mul(leg, workers),
+                              b.select(b.less(leg, own[0]), worker, own[2])));
+  return {tile,
+          b.resize(b.select(isSecond, own[5], b.i32(0)), b.getIndexType()),
           b.select(isFirst, b.resize(own[3], b.getIndexType()), steps)};
 }

@@ -14,7 +14,8 @@ struct Leg {
 
 /// Builds the loop over the legs of `worker`, and leaves the builder in it. A
 /// leg that starts after step 0 follows one of the worker before.
-Leg enterRelay(LaneBuilder &b, Value worker, Value workers, Value tiles, Value steps);
+Leg enterRelay(LaneBuilder &b, Value worker, Value workers, Value tiles,
+               Value steps);
 
 } // namespace mlir::tile
 

@@ -52,7 +52,9 @@ void Distributor::setOrigins(ForTilesOp op, ValueRange tile) {
   for (auto [origin, place, first, step] :
        llvm::zip(op.getBody().getArguments(), tile, firstTiles,
                  getLengths(op.getSteps())))
-    set(origin, {b.mul(b.resize(b.add(first, place), b.getIndexType()), rowStep && origin.getArgNumber() == 0 ? rowStep : b.index(step))});
+    set(origin, {b.mul(b.resize(b.add(first, place), b.getIndexType()),
+                       rowStep && origin.getArgNumber() == 0 ? rowStep
+                                                             : b.index(step))});
 }
 
 /// In each lane, the sum of `value` over it and the lanes before.
@@ -74,7 +76,9 @@ static Value findLane(LaneBuilder &b, Value end, Value number) {
 }
 
 LogicalResult Distributor::lowerInputs(Value value, ForTilesOp op) {
-  return success(llvm::all_of(getInputs(value, op), [&](Operation *input) { return succeeded(lower(input)); }));
+  return success(llvm::all_of(getInputs(value, op), [&](Operation *input) {
+    return succeeded(lower(input));
+  }));
 }
 
 /// The tiles that exist are numbered row by row, and dealt to the workgroups in
@@ -99,7 +103,9 @@ LogicalResult Distributor::lowerRagged(ForTilesOp op, RowExtentOp extent) {
   if (failed(lowerInputs(extent.getCount(), op)))
     return failure();
   Value count =
-      b.min(b.sub(b.max(b.clampToI32(getScalar(extent.getCount()), INT32_MAX), firstTiles.back()), firstTiles.back()),
+      b.min(b.sub(b.max(b.clampToI32(getScalar(extent.getCount()), INT32_MAX),
+                        firstTiles.back()),
+                  firstTiles.back()),
             mostTiles);
   Value own =
       b.select(b.less(row, tileCounts[0]), b.mul(count, width), b.i32(0));
@@ -119,8 +125,10 @@ LogicalResult Distributor::lowerRagged(ForTilesOp op, RowExtentOp extent) {
   tile.front() = b.add(rows.getInductionVar(), lane);
   setOrigins(op, tile);
   b.setInsertionPoint(scf::YieldOp::create(b, b.add(number, workgroups)));
-  if (roles && !roles.getAllProduce() && op->getParentRegion() == &roles.getProducer())
-    b.setInsertionPointToStart(scf::IfOp::create(b, ElectOp::create(b)).thenBlock());
+  if (roles && !roles.getAllProduce() &&
+      op->getParentRegion() == &roles.getProducer())
+    b.setInsertionPointToStart(
+        scf::IfOp::create(b, ElectOp::create(b)).thenBlock());
   return lowerBlock(op.getBlock());
 }
 
@@ -142,18 +150,25 @@ LogicalResult Distributor::lower(ForTilesOp op) {
   OpBuilder::InsertionGuard guard(b);
   Value workgroup = WorkgroupIdOp::create(b);
   Value number = b.div(workgroup, cluster * b.plan.getPoolSize());
-  auto countWorkers = [&] { return b.div(WorkgroupCountOp::create(b), cluster); };
+  auto countWorkers = [&] {
+    return b.div(WorkgroupCountOp::create(b), cluster);
+  };
   if (auto legs = op.getOps<RelayLegOp>(); !legs.empty()) {
     RelayLegOp leg = *legs.begin();
-    if (!op.getPersistent() || !llvm::hasSingleElement(legs) || !isSameInEveryTile(leg.getSteps(), op))
-      return emitError(leg.getLoc(), "expected one leg in a persistent loop, of steps that are the same in every tile");
+    if (!op.getPersistent() || !llvm::hasSingleElement(legs) ||
+        !isSameInEveryTile(leg.getSteps(), op))
+      return emitError(leg.getLoc(),
+                       "expected one leg in a persistent loop, of steps that "
+                       "are the same in every tile");
     if (failed(lowerInputs(leg.getSteps(), op)))
       return failure();
-    Leg own = enterRelay(b, number, countWorkers(), multiplyAll(b, counts), getScalar(leg.getSteps()));
+    Leg own = enterRelay(b, number, countWorkers(), multiplyAll(b, counts),
+                         getScalar(leg.getSteps()));
     number = own.tile;
     setAll(leg.getResults(), {own.first, own.last});
   } else if (op.getPersistent()) {
-    auto loop = scf::ForOp::create(b, number, multiplyAll(b, counts), countWorkers());
+    auto loop =
+        scf::ForOp::create(b, number, multiplyAll(b, counts), countWorkers());
     b.setInsertionPointToStart(loop.getBody());
     number = loop.getInductionVar();
   }

@@ -22,7 +22,8 @@ namespace {
 /// A window of the matrix that is a view's last two axes.
 class Window {
 public:
-  Window(XeBuilder &b, TypedValue<ViewType> view, ValueRange origin, Value lineEnd = {});
+  Window(XeBuilder &b, TypedValue<ViewType> view, ValueRange origin,
+         Value lineEnd = {});
   /// Which of the window's two axes is contiguous.
   int getLineAxis() const { return lineAxis; }
   void move(ValueRange offsets);
@@ -49,7 +50,8 @@ private:
 /// So far outside every matrix that no offset within a tile brings it back.
 constexpr int64_t kFarOutside = 2 * tilejit::kBlockExtentLimit;
 
-Window::Window(XeBuilder &b, TypedValue<ViewType> view, ValueRange origin, Value lineEnd)
+Window::Window(XeBuilder &b, TypedValue<ViewType> view, ValueRange origin,
+               Value lineEnd)
     : b(b), lineAxis(getContiguousAxis(view.getType(), 2)),
       isInLoop(isa<scf::ForOp>(b.getBlock()->getParentOp())) {
   ViewType type = view.getType();
