@@ -70,8 +70,8 @@ static Result<Arguments> getArguments(const ScaledOperands &operands,
 /// Calls `use` with the kernel and its examples.
 template <typename Use>
 static std::invoke_result_t<Use, KernelSource, Arguments>
-specialize(const ScaledOperands &operands, const PlanOptions &options, Target target,
-           Use use) {
+specialize(const ScaledOperands &operands, const PlanOptions &options,
+           Target target, Use use) {
   bool hasBlocks = hasBlockScales(operands);
   TILEJIT_ASSIGN(examples, getArguments(operands, hasBlocks));
   forgetStrides(examples[2]);
@@ -87,9 +87,13 @@ specialize(const ScaledOperands &operands, const PlanOptions &options, Target ta
   source.parameters["COARSE"] = isCoarse ? "1" : "0";
   if (hasBlocks) {
     // A tile must lie within one block, which the planner does not know.
-    bool isWide = target == Target::Sm90a && isCoarse && operands.x.shape[0] > kScaledBlock &&
-                  std::min(OperandClass::of(operands.x).alignBytes, OperandClass::of(operands.weights).alignBytes) == kMaxAlignBytes;
-    int64_t columns = options.tile ? options.tile->n : kScaledBlock / (isWide ? 1 : 2);
+    bool isWide = target == Target::Sm90a && isCoarse &&
+                  operands.x.shape[0] > kScaledBlock &&
+                  std::min(OperandClass::of(operands.x).alignBytes,
+                           OperandClass::of(operands.weights).alignBytes) ==
+                      kMaxAlignBytes;
+    int64_t columns =
+        options.tile ? options.tile->n : kScaledBlock / (isWide ? 1 : 2);
     if (columns < 1 || kScaledBlock % columns != 0)
       return invalidArgument(
           "with scales in blocks, a tile's N must divide {}, but is {}",

@@ -74,7 +74,8 @@ struct ProductSummary {
   bool mayStretch = false;
   /// Its loop, even where that cannot be split.
   std::optional<LoopSummary> depth;
-  /// Whether it starts afresh in each step, beside the sum that the loop carries.
+  /// Whether it starts afresh in each step, beside the sum that the loop
+  /// carries.
   bool isFresh = false;
   /// If the right operand is dequantised, the bits of each weight; else 0.
   int64_t packedBits = 0;

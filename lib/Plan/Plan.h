@@ -70,9 +70,11 @@ inline bool isWorthRealigning(const OperandClass &operand, Target target) {
                       : operand.alignBytes < kMaxAlignBytes;
 }
 
-/// A last wave that is fuller than this is not relayed. Its tiles would start
-/// at steps too far apart to share their operands in the cache.
+/// A last wave that is fuller than this is not relayed, nor one that amounts to
+/// more steps for each workgroup. Its tiles would start too far apart to share
+/// their operands in the cache.
 inline constexpr int64_t kMostRelayedPercent = 67;
+inline constexpr int64_t kMostRelayedSteps = 128;
 
 /// With `least-rows`, a tile's height is a multiple of this.
 inline constexpr int64_t kRowGrain = 8;

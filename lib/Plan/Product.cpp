@@ -234,7 +234,9 @@ int ProductPlanner::chooseSubgroups(const Tiling &tiling) const {
     int64_t threads = subgroups * problem.device.subgroupSize;
     return product.packedBits > 0
                ? product.count * tile.n * tile.k > threads * kWeightsEach
-               : subgroups < 8 && !engine.loadsTiles() && (!product.k.isFree() || problem.device.target == Target::Sm80) &&
+               : subgroups < 8 && !engine.loadsTiles() &&
+                     (!product.k.isFree() ||
+                      problem.device.target == Target::Sm80) &&
                      int64_t{tile.m + tile.n} * tile.k > threads * kFactorsEach;
   };
   while (!multipliesInFours && subgroups < 16 && holdsTooMuch())

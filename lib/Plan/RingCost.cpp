@@ -30,7 +30,8 @@ constexpr double kUnpackedAlonePerClock = 18;
 constexpr double kUnpackedMultiplyShare = 0.5;
 // The copy engine is slower over 128 bytes of a row that is out of bounds.
 constexpr double kMissingRowClocks = 7;
-constexpr int64_t kBoxMissingRows = 5; // As dear as one more box.
+constexpr int64_t kBoxMissingRows = 5;    // As dear as one more box.
+constexpr int64_t kZerosMissingRows = 40; // And as the copy of zeros.
 // The cache already serves neighbours' equal requests once, so a cluster saves
 // only a little power. Where tiles are ragged, or waves few, its waiting wins.
 constexpr double kClusterFactor = 0.991;
@@ -95,7 +96,8 @@ double ProductPlanner::getRingStep(const Grid &grid, const Variant &variant,
   bool isMulticast = variant.clusterSize > 1 && variant.clusterAxis != axis;
   if (!isMulticast && height - missing <= getMostEdgeRows(height))
     missing = missing % kEdgeRows +
-              ceilDiv(height - missing, kEdgeRows) * kBoxMissingRows;
+              ceilDiv(height - missing, kEdgeRows) * kBoxMissingRows +
+              kZerosMissingRows;
   return std::lerp(step, getStep(static_cast<double>(missing)),
                    std::max(1 / waves, 1 / static_cast<double>(count)));
 }
@@ -119,6 +121,7 @@ Estimate ProductPlanner::estimateRing(const Grid &grid,
   double spare = fill - std::floor(fill);
   bool relays = variant.relay > 0 && variant.splits == 1 && fill > residents &&
                 spare > 0 && 100 * spare < kMostRelayedPercent &&
+                spare * steps < kMostRelayedSteps &&
                 (1 - spare) * steps >= variant.relay;
   double busy =
       (relays ? fill * loop + kRelayClocks : waves * loop) + waves * finish;

@@ -183,7 +183,8 @@ static tilejit::ProductSummary summarizeProduct(MmaOp mma, ForTilesOp work) {
                        runsAlongDepth(mma.getB(), 0);
   else
     product.copyable = findCopyable(mma);
-  product.isFresh = isa<FoldOp>(mma->getParentOp()) && !isa<BlockArgument>(mma.getAccumulator());
+  product.isFresh = isa<FoldOp>(mma->getParentOp()) &&
+                    !isa<BlockArgument>(mma.getAccumulator());
   product.count = llvm::range_size(mma->getBlock()->getOps<MmaOp>());
   return product;
 }

@@ -429,7 +429,8 @@ TEST_P(DeviceTest, OneLoopHoldsMoreProductsThanThereAreTensorMaps) {
 TEST_P(KernelTest, AStoreEndsWhereItIsTold) {
   KernelSource source = once("?x?xf32", "?x?xf32", R"(
     %part = tile.load %in[%c0, %c0] : !In -> !tile.tile<8x4xf32>
-    tile.store %part, %out[%c0, %c0] until %end : !tile.tile<8x4xf32>, !Out)", ", %end: index");
+    tile.store %part, %out[%c0, %c0] until %end : !tile.tile<8x4xf32>, !Out)",
+                             ", %end: index");
   HostArray in = count(DataType::F32, {8, 4});
   for (int64_t fastAxis : {1, 0})
     for (int64_t end : {INT64_MIN, int64_t{0}, int64_t{3}, INT64_MAX}) {

@@ -26,7 +26,8 @@ static HostArray drawScales(std::mt19937_64 &random, const Indices &shape) {
   return scales;
 }
 
-static void check(const Device &device, const Product &product, DataType output) {
+static void check(const Device &device, const Product &product,
+                  DataType output) {
   auto [m, n, k] = product.shape;
   SCOPED_TRACE(testing::Message()
                << m << 'x' << n << 'x' << k << ' ' << int(product.scales));
@@ -96,6 +97,7 @@ TEST_P(DeviceTest, ScaledGemmOverRandomProducts) {
           {{1 + below(2 << below(9)), 8 + below(400), 16 + 16 * below(48)},
            static_cast<Scales>(below(3)),
            below(4) == 0 ? F8E5M2 : F8E4M3,
-           below(2) == 0}, below(3) == 0 ? F32 : F16);
+           below(2) == 0},
+          below(3) == 0 ? F32 : F16);
   });
 }

@@ -245,7 +245,9 @@ TEST(Planner, PoolsAndStretchesOnlyWhereTheKernelAllows) {
   EXPECT_GT(makePlan(gemm, {1112, 4096, 4096}, Target::Sm90a).leastRows, 0);
   gemm.product->mayPool = gemm.product->mayStretch = false;
   EXPECT_EQ(makePlan(gemm, {16, 256, 7168}, Target::Sm90a, "pool=1").pool, 0);
-  EXPECT_EQ(makePlan(gemm, {1112, 4096, 4096}, Target::Sm90a, "least-rows=8").leastRows, 0);
+  EXPECT_EQ(makePlan(gemm, {1112, 4096, 4096}, Target::Sm90a, "least-rows=8")
+                .leastRows,
+            0);
 }
 
 TEST(Planner, RealignsOnlyWhereTheCopyIsReused) {

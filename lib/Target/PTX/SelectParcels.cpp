@@ -175,7 +175,8 @@ static LogicalResult selectSend(PoolOp pool, PoolSendOp send, Value split) {
         return emitError(read.getLoc(),
                          "expected to follow the tile.pool_send");
       // Unrolled, it would hold several large parcels at once.
-      if (isa<scf::ForOp>(read->getParentOp()) && parcelBytes > kMostUnrolledLines * kLineBytes)
+      if (isa<scf::ForOp>(read->getParentOp()) &&
+          parcelBytes > kMostUnrolledLines * kLineBytes)
         keepRolled(read->getParentOp());
       b.setInsertionPoint(read);
       Value parcel = b.add(

@@ -127,13 +127,24 @@ static void emitCoarseWgmma(PtxBuilder &b, MmaOp op, const Fragments &fragments,
       for (size_t first = 0; first < columns; first += each) {
         size_t count = 4 * std::min(each, columns - first);
         std::string text;
-        for (int64_t k = front; k < std::min(front + kCoarseDepth, depth); k += kDepth)
-          text += left.describe('a', count, row, k) + right.describe('b', count + 1, fragments.columns[first], k) +
-                  fmt::format("wgmma.mma_async.sync.aligned.m64n{0}k32.f32.{1}.{1} {2}, a, b, {3:d}, 1, 1;\n",
-                              2 * count, getTypeName(op), formatVector(0, count), k > front);
-        InstructionOp parts = b.emit(enclose(group(text), /*waits=*/true), descriptors, SmallVector<Type>(count, b.getF32Type()));
-        for (auto [reg, part] : llvm::zip(ArrayRef(fragments.registers).drop_front(4 * (index * columns + first)), parts.getResults()))
-          sums[reg] = isFresh && front == 0 ? Value(part) : arith::AddFOp::create(b, sums[reg], part);
+        for (int64_t k = front; k < std::min(front + kCoarseDepth, depth);
+             k += kDepth)
+          text += left.describe('a', count, row, k) +
+                  right.describe('b', count + 1, fragments.columns[first], k) +
+                  fmt::format("wgmma.mma_async.sync.aligned.m64n{0}k32.f32.{1}."
+                              "{1} {2}, a, b, {3:d}, 1, 1;\n",
+                              2 * count, getTypeName(op),
+                              formatVector(0, count), k > front);
+        InstructionOp parts =
+            b.emit(enclose(group(text), /*waits=*/true), descriptors,
+                   SmallVector<Type>(count, b.getF32Type()));
+        for (auto [reg, part] :
+             llvm::zip(ArrayRef(fragments.registers)
+                           .drop_front(4 * (index * columns + first)),
+                       parts.getResults()))
+          sums[reg] = isFresh && front == 0
+                          ? Value(part)
+                          : arith::AddFOp::create(b, sums[reg], part);
       }
     }
   }

@@ -1,7 +1,7 @@
-// Written tile by tile, an epilogue is finished before its first box leaves. Box
-// by box it needs fewer registers, and each box drains while the next is made.
-// Its loads go one box ahead. A store is staged only if none reads its elements
-// from another box.
+// Written tile by tile, an epilogue is finished before its first box leaves.
+// Box by box it needs fewer registers, and each box drains while the next is
+// made. Its loads go one box ahead. A store is staged only if none reads its
+// elements from another box.
 
 #include "Target/PTX/PTX.h"
 
@@ -24,9 +24,11 @@ static DenseSet<Operation *> findLateLoads(Block &block) {
   for (Operation &op : block) {
     if (fillsBox(op))
       break;
-    if (auto load = dyn_cast<LaneLoadOp>(op); load && !load.getBase().getType().getIsShared())
+    if (auto load = dyn_cast<LaneLoadOp>(op);
+        load && !load.getBase().getType().getIsShared())
       loads.insert(load);
-    else if (op.getNumRegions() != 0 || isa<LaneStoreOp, LaneAtomicOp, BarrierOp>(op))
+    else if (op.getNumRegions() != 0 ||
+             isa<LaneStoreOp, LaneAtomicOp, BarrierOp>(op))
       loads.clear();
   }
   return loads;
@@ -41,7 +43,9 @@ static void sink(Block &block) {
   SmallVector<Operation *> movable;
   SmallVector<size_t> boxes;
   for (Operation &op : block) {
-    if (loads.contains(&op) || (op.getNumRegions() == 0 && op.getNumResults() > 0 && isMemoryEffectFree(&op))) {
+    if (loads.contains(&op) ||
+        (op.getNumRegions() == 0 && op.getNumResults() > 0 &&
+         isMemoryEffectFree(&op))) {
       movable.push_back(&op);
       continue;
     }
@@ -55,9 +59,12 @@ static void sink(Block &block) {
   for (Operation *op : llvm::reverse(movable)) {
     size_t place = fixed.size() - 1;
     for (Operation *user : op->getUsers())
-      place = std::min(place, places.lookup(block.findAncestorOpInBlock(*user)));
+      place =
+          std::min(place, places.lookup(block.findAncestorOpInBlock(*user)));
     if (const size_t *box = llvm::lower_bound(boxes, place); loads.contains(op))
-      place = box != boxes.begin() && box != boxes.end() ? box[-1] : std::min(place, boxes.front());
+      place = box != boxes.begin() && box != boxes.end()
+                  ? box[-1]
+                  : std::min(place, boxes.front());
     places[op] = place;
   }
   for (Operation *op : movable)

@@ -47,10 +47,17 @@ static bool isLastWord(StoreOp store) {
            llvm::equal(load.getOrigin(), store.getOrigin());
   };
   ViewType view = store.getView().getType();
-  return llvm::all_of(store.getView().getUsers(), [&](Operation *user) { return user == store || readsOwnElements(user); }) &&
+  return llvm::all_of(store.getView().getUsers(),
+                      [&](Operation *user) {
+                        return user == store || readsOwnElements(user);
+                      }) &&
          llvm::all_of(store->getBlock()->getOperations(), [&](Operation &op) {
-           auto other = isa<LoadOp, GatherOp>(op) ? cast<ViewType>(op.getOperand(0).getType()) : ViewType();
-           return !other || other.getRank() != view.getRank() || other.getElementType() != view.getElementType() || readsOwnElements(&op);
+           auto other = isa<LoadOp, GatherOp>(op)
+                            ? cast<ViewType>(op.getOperand(0).getType())
+                            : ViewType();
+           return !other || other.getRank() != view.getRank() ||
+                  other.getElementType() != view.getElementType() ||
+                  readsOwnElements(&op);
          });
 }
 

@@ -56,6 +56,9 @@ Leg tile::enterRelay(LaneBuilder &b, Value worker, Value workers, Value tiles,
   Value isSparse = b.both(
       b.greater(spare, 0),
       b.less(b.mul(spare, 100), b.mul(workers, tilejit::kMostRelayedPercent)));
+  isSparse =
+      b.both(isSparse, b.less(b.mul(spare, length),
+                              b.mul(workers, tilejit::kMostRelayedSteps)));
   Value isRelay = b.both(b.both(pays, isSparse), b.less(length, kMostSteps));
   Value count = b.add(waves, b.resize(b.less(worker, spare), b.getI32Type()));
 
