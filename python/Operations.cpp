@@ -117,6 +117,21 @@ static DecodeOperands getDecode(Arguments at) {
   return operands;
 }
 
+/// Decode's arguments come first.
+static PrefillOperands getPrefill(Arguments at) {
+  DecodeOperands same = getDecode(at);
+  PrefillOperands operands{
+      same.queries,  getView(at[14]),
+      same.cache,    ContiguousTable{findView(at[6]).value_or(getView(at[14]))},
+      same.output,   findNumber<int64_t>(at[15]) != 0,
+      same.scale,    same.window,
+      same.softCap,  same.sinks,
+      same.logSumExp};
+  if (findView(at[3]))
+    std::visit([&](const auto &table) { operands.table = table; }, same.table);
+  return operands;
+}
+
 template <typename Op, typename Bind>
 static Result<Prepared> wrap(const Device &device, const Result<Op> &made,
                              Bind bind, Arguments arguments, uint64_t written) {
@@ -155,6 +170,11 @@ Result<Prepared> Operation::prepare(const Device &device,
     TILEJIT_ASSIGN(written, check(arguments, "aawff"));
     return wrap(device, Gemm::prepare(device, getGemm(arguments), plan),
                 getGemm, arguments, written);
+  }
+  if (kind == "prefill") {
+    TILEJIT_ASSIGN(written, check(arguments, "aaaAAwAAWFIFffai"));
+    return wrap(device, Prefill::prepare(device, getPrefill(arguments), plan),
+                getPrefill, arguments, written);
   }
   if (kind == "grouped") {
     TILEJIT_ASSIGN(written, check(arguments, "aaaw"));

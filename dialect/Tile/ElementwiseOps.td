@@ -99,9 +99,12 @@ def Tile_FloorOp : Tile_UnaryOp<"floor", "a rounded down", "Floats.">;
 def Tile_CeilOp : Tile_UnaryOp<"ceil", "a rounded up", "Floats.">;
 def Tile_SqrtOp : Tile_MathOp<"sqrt", "The square root of a">;
 def Tile_RsqrtOp : Tile_MathOp<"rsqrt", "1 / sqrt(a)">;
+defvar flushes = " With `{flush}`, an `f32` result below 2^-126 may be 0, which is quicker.";
+let arguments = (ins Tile_Value:$a, UnitAttr:$flush) in {
 def Tile_ExpOp : Tile_MathOp<"exp", "e to the power a",
-    " The error may grow by 2 ulp for each unit of |a|.">;
-def Tile_Exp2Op : Tile_MathOp<"exp2", "2 to the power a">;
+    " The error may grow by 2 ulp for each unit of |a|." # flushes>;
+def Tile_Exp2Op : Tile_MathOp<"exp2", "2 to the power a", flushes>;
+}
 def Tile_LogOp : Tile_MathOp<"log", "The natural logarithm of a">;
 def Tile_Log2Op : Tile_MathOp<"log2", "The binary logarithm of a">;
 def Tile_SinOp : Tile_MathOp<"sin", "The sine of a", periodic>;

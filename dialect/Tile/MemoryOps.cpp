@@ -44,7 +44,16 @@ static LogicalResult verifyScattered(Operation *op, ViewType view,
   return verifyAccess(op, view, coordinates.size(), value, fill);
 }
 
+static LogicalResult verifyEnd(auto access, Type window) {
+  if (access.getEnd() && (access.getUnchecked() || getDims(window).empty()))
+    return access.emitOpError(
+        "takes 'until' only for a checked access to a tile");
+  return success();
+}
+
 LogicalResult IteratorOp::verify() {
+  if (failed(verifyEnd(*this, getType())))
+    return failure();
   ViewType view = getView().getType();
   if (std::optional<uint64_t> axis = getAxis();
       axis && *axis >= view.getDims().size())
@@ -78,15 +87,15 @@ LogicalResult PositionsOp::verify() {
 }
 
 LogicalResult LoadOp::verify() {
-  return verifyWindow(*this, getView().getType(), getOrigin(), getType(),
-                      getFill());
+  return failure(failed(verifyEnd(*this, getType())) ||
+                 failed(verifyWindow(*this, getView().getType(), getOrigin(),
+                                     getType(), getFill())));
 }
 
 LogicalResult StoreOp::verify() {
-  if (getEnd() && (getUnchecked() || getDims(getValue().getType()).empty()))
-    return emitOpError("takes 'until' only for a checked store of a tile");
-  return verifyWindow(*this, getView().getType(), getOrigin(),
-                      getValue().getType());
+  return failure(failed(verifyEnd(*this, getValue().getType())) ||
+                 failed(verifyWindow(*this, getView().getType(), getOrigin(),
+                                     getValue().getType())));
 }
 
 LogicalResult GatherOp::verify() {

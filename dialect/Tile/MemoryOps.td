@@ -11,7 +11,8 @@ def Tile_IteratorOp : Tile_Op<"iterator", [Pure, AttrSizedOperandSegments]> {
     leading ones then have length 1.
 
     Elements outside the view read as `%fill`, or as 0. `unchecked` promises
-    that there are none.
+    that there are none. With `until %end`, the view ends there along the
+    window's first axis, and so may the steps.
 
     ```mlir
     %rows = tile.iterator %x[%i, %i] along 0 : !tile.view<M x N x f32> -> !tile.iterator<8x32xf32>
@@ -19,11 +20,13 @@ def Tile_IteratorOp : Tile_Op<"iterator", [Pure, AttrSizedOperandSegments]> {
   }];
   let arguments = (ins Tile_ViewType:$view, Variadic<Index>:$origin,
                        OptionalAttr<I64Attr>:$axis, Optional<Index>:$step,
-                       Optional<Tile_Scalar>:$fill, UnitAttr:$unchecked);
+                       Optional<Tile_Scalar>:$fill, Optional<Index>:$end,
+                       UnitAttr:$unchecked);
   let results = (outs Tile_IteratorType:$result);
   let assemblyFormat = [{
     $view `[` $origin `]`
-    oilist(`along` $axis | `step` $step | `fill` $fill | `unchecked` $unchecked)
+    oilist(`along` $axis | `step` $step | `until` $end | `fill` $fill
+           | `unchecked` $unchecked)
     attr-dict `:` qualified(type($view)) `->` qualified(type($result))
     `` custom<FillType>(ref($fill), ref(type($view)), type($fill))
   }];
@@ -158,7 +161,7 @@ def Tile_LineSizeOp : Tile_IteratorQueryOp<"line_size"> {
 def Tile_LoadOp : Tile_Op<"load", [AttrSizedOperandSegments]> {
   let summary = "Reads a window of a view, or one element";
   let description = [{
-    `result[x] = view[origin + x]`, with `%fill` and `unchecked` as for
+    `result[x] = view[origin + x]`, with `%fill`, `until` and `unchecked` as for
     `tile.iterator`.
 
     Within a work tile, accesses through one view take effect in order. Two
@@ -176,11 +179,12 @@ def Tile_LoadOp : Tile_Op<"load", [AttrSizedOperandSegments]> {
   }];
   let arguments = (ins Arg<Tile_ViewType, "", [MemRead]>:$view,
                        Variadic<Index>:$origin, Optional<Tile_Scalar>:$fill,
-                       UnitAttr:$unchecked, UnitAttr:$ahead,
+                       Optional<Index>:$end, UnitAttr:$unchecked, UnitAttr:$ahead,
                        UnitAttr:$by_blocks);
   let results = (outs Tile_Value:$result);
   let assemblyFormat = [{
-    $view `[` $origin `]` oilist(`fill` $fill | `unchecked` $unchecked)
+    $view `[` $origin `]`
+    oilist(`until` $end | `fill` $fill | `unchecked` $unchecked)
     attr-dict `:` qualified(type($view)) `->` type($result)
     `` custom<FillType>(ref($fill), ref(type($view)), type($fill))
   }];

@@ -274,6 +274,17 @@ def Tile_CopyAsyncOp : Tile_Op<"copy_async", [AttrSizedOperandSegments]> {
   let hasVerifier = 1;
 }
 
+def Tile_ClearLinesOp : Tile_Op<"clear_lines"> {
+  let summary = "Zeros a full slot's buffer from one line on";
+  let description = [{
+    Each four subgroups do so for themselves, and wait for no others.
+  }];
+  let arguments = (ins Arg<Tile_SharedType, "", [MemWrite]>:$buffer, I32:$first);
+  let assemblyFormat = [{
+    $buffer `from` $first attr-dict `:` qualified(type($buffer))
+  }];
+}
+
 def Tile_PrefetchAsyncOp : Tile_Op<"prefetch_async"> {
   let summary = "Has the copy engine bring a window into the cache";
   let description = [{

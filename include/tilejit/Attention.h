@@ -1,4 +1,4 @@
-// The library's attention over a paged cache of keys and values.
+// The library's attention: decode, prefill, and writing to a paged cache.
 
 #ifndef TILEJIT_ATTENTION_H
 #define TILEJIT_ATTENTION_H
@@ -104,6 +104,59 @@ private:
 
   Kernel kernel;
   Splitting splitting;
+  size_t tableKind;
+};
+
+/// i32 [sequences + 1]. Sequence s has the rows from starts[s] up to starts[s +
+/// 1] of keys and values that are [rows, KV heads, dim].
+struct ContiguousTable {
+  View starts;
+};
+
+/// The same attention, for any number of query tokens in each sequence. Members
+/// that DecodeOperands also has mean the same.
+struct PrefillOperands {
+  /// [tokens, heads, dim], one sequence after another; f16 or bf16.
+  View queries;
+  /// i32 [sequences + 1], not falling. Sequence s has the tokens from
+  /// queryStarts[s] up to queryStarts[s + 1]. Other tokens get no result.
+  View queryStarts;
+  KvCache cache;
+  std::variant<ContiguousTable, PaddedTable, RaggedTable> table;
+  View output;
+  /// If not, each token sees its whole sequence, and there can be no window.
+  bool isCausal = true;
+  std::optional<float> scale;
+  std::optional<int64_t> window;
+  std::optional<float> softCap;
+  std::optional<View> sinks;
+  std::optional<View> logSumExp;
+};
+
+/// Kernel, with typed operands; see there for the meaning of each method. It
+/// serves any batch, lengths and options, for the examples' types, heads, dim,
+/// page size and kind of table.
+class TILEJIT_API Prefill {
+public:
+  static Result<Prefill> prepare(const Device &device,
+                                 const PrefillOperands &operands,
+                                 const PlanOptions &options = {});
+  static Result<Module> compile(const DeviceDescription &device,
+                                const PrefillOperands &operands,
+                                const PlanOptions &options = {});
+
+  Result<size_t> getWorkspaceBytes(const PrefillOperands &operands) const;
+  Status launch(const PrefillOperands &operands,
+                const LaunchResources &resources = {}) const;
+  Status run(const PrefillOperands &operands) const;
+  const Module &getModule() const { return kernel.getModule(); }
+
+private:
+  Prefill(Kernel kernel, size_t tableKind)
+      : kernel(std::move(kernel)), tableKind(tableKind) {}
+  Result<std::array<Argument, 16>> bind(const PrefillOperands &operands) const;
+
+  Kernel kernel;
   size_t tableKind;
 };
 

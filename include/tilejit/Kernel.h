@@ -78,7 +78,8 @@ struct PlanOptions {
 /// `tile=128x256x64 stages=4`.
 TILEJIT_API Result<PlanOptions> parsePlanOptions(std::string_view text);
 
-/// A file with one `tile.kernel`, and values for its parameters.
+/// A file with a `tile.kernel`, and values for its parameters. If it has
+/// several, which may share functions, the parameter `kernel` names one.
 struct KernelSource {
   std::string text;
   /// What messages call the text.

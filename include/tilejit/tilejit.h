@@ -334,6 +334,34 @@ void tilejit_decode_release(tilejit_decode *decode);
 
 typedef struct {
   size_t struct_size;
+  tilejit_view queries, query_starts;
+  tilejit_kv_cache cache;
+  /* As for decode. With no `pages`, the keys and values are contiguous, and
+   * `starts` has each sequence's first row. */
+  tilejit_view pages, lengths, starts;
+  tilejit_view output, sinks, log_sum_exp;
+  float scale, soft_cap;
+  int64_t window;
+  /* Not 0 for attention that is not causal. */
+  int32_t sees_all;
+} tilejit_prefill_operands;
+
+typedef struct tilejit_prefill tilejit_prefill;
+tilejit_error *tilejit_prefill_prepare(const tilejit_device *device,
+                                       const tilejit_prefill_operands *operands,
+                                       const char *plan,
+                                       tilejit_prefill **prefill);
+tilejit_error *
+tilejit_prefill_get_workspace_bytes(const tilejit_prefill *prefill,
+                                    const tilejit_prefill_operands *operands,
+                                    size_t *byte_count);
+tilejit_error *tilejit_prefill_launch(const tilejit_prefill *prefill,
+                                      const tilejit_prefill_operands *operands,
+                                      const tilejit_resources *resources);
+void tilejit_prefill_release(tilejit_prefill *prefill);
+
+typedef struct {
+  size_t struct_size;
   tilejit_view keys, values, slots;
   tilejit_kv_cache cache;
 } tilejit_append_operands;

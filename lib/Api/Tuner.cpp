@@ -115,7 +115,8 @@ Result<std::optional<Plan>> Tuner::findPlan(std::mutex &turn) const {
     return invalidArgument(
         "tuning takes a known mode and 1 to {} plans, not mode {} and {} plans",
         kMostPlans, static_cast<int>(tuning.mode), tuning.planCount);
-  if (tuning.mode == TuningMode::Ignore || summary.paged || arguments.empty())
+  if (tuning.mode == TuningMode::Ignore || summary.paged || summary.chain ||
+      arguments.empty())
     return std::nullopt;
   std::string key = getKey();
   if (tuning.mode == TuningMode::Recall)

@@ -50,9 +50,10 @@ FIELDS(ProductSummary, m, n, k, operandType, sumType, isStreamed, suitsBlocks,
        sharedAlong, count, sharesLeft, isScattered, isCoarse, mayPool,
        mayStretch, depth, isFresh, packedBits, groupSize, copyable)
 FIELDS(PagedSummary, rows, columns, maySplit)
+FIELDS(ChainSummary, columns, isPaged, isStreamed)
 FIELDS(FreeLength, name, covers)
 FIELDS(KernelSummary, signature, freeLengths, workAxes, reduction, paged,
-       product, tileShapes, threadMultiple, elementBytes, windowCount)
+       product, chain, tileShapes, threadMultiple, elementBytes, windowCount)
 #undef FIELDS
 
 } // namespace tilejit

@@ -93,6 +93,22 @@ static DecodeOperands convert(const tilejit_decode_operands &given) {
   return operands;
 }
 
+static PrefillOperands convert(const tilejit_prefill_operands &given) {
+  PrefillOperands operands{
+      convert(given.queries),         convert(given.query_starts),
+      convert(given.cache),           ContiguousTable{convert(given.starts)},
+      convert(given.output),          given.sees_all == 0,
+      unlessZero(given.scale),        unlessZero(given.window),
+      unlessZero(given.soft_cap),     unlessAbsent(given.sinks),
+      unlessAbsent(given.log_sum_exp)};
+  if (given.pages.rank != 0 && given.starts.rank != 0)
+    operands.table = RaggedTable{convert(given.starts), convert(given.pages),
+                                 convert(given.lengths)};
+  else if (given.pages.rank != 0)
+    operands.table = PaddedTable{convert(given.pages), convert(given.lengths)};
+  return operands;
+}
+
 static AppendOperands convert(const tilejit_append_operands &given) {
   return {convert(given.keys), convert(given.values), convert(given.slots),
           convert(given.cache)};
@@ -244,6 +260,7 @@ TILEJIT_DEFINE(decode, policy, parseDecodeOptions)
 TILEJIT_DEFINE(gemm, plan, parsePlanOptions)
 TILEJIT_DEFINE(grouped, plan, parsePlanOptions)
 TILEJIT_DEFINE(linear, plan, parsePlanOptions)
+TILEJIT_DEFINE(prefill, plan, parsePlanOptions)
 TILEJIT_DEFINE(scaled, plan, parsePlanOptions)
 TILEJIT_DEFINE_LAUNCH(append)
 

@@ -26,8 +26,9 @@ struct Window {
   Value table;
   Indices entry;
   int64_t end = 0;
-  /// A store's `until`.
+  /// Where `until` ends the view, and along which axis.
   int64_t rowEnd = INT64_MAX;
+  size_t rowAxis = 0;
 };
 
 /// A tile, a scalar or an iterator.
@@ -66,7 +67,7 @@ private:
   const View &getView(Value view) const {
     return invocation.views[cast<BlockArgument>(view).getArgNumber()];
   }
-  Window getWindow(auto op, Value fill);
+  Window getWindow(auto op, Type type, Value fill);
 
   /// Gives what the block yields.
   FailureOr<Data> runBlock(Block &block, Data arguments);
@@ -123,13 +124,18 @@ int64_t Interpreter::getLength(Attribute length) const {
               : cast<IntegerAttr>(length).getInt();
 }
 
-Window Interpreter::getWindow(auto op, Value fill) {
-  return {op.getView(), getIndices(op.getOrigin()), getScalar(fill),
-          !op.getUnchecked()};
+Window Interpreter::getWindow(auto op, Type type, Value fill) {
+  Window window{op.getView(), getIndices(op.getOrigin()), getScalar(fill),
+                !op.getUnchecked()};
+  if (op.getEnd()) {
+    window.rowEnd = getIndex(op.getEnd());
+    window.rowAxis = window.origin.size() - getDims(type).size();
+  }
+  return window;
 }
 
 Datum Interpreter::start(IteratorOp op) {
-  Window window = getWindow(op, op.getFill());
+  Window window = getWindow(op, op.getType(), op.getFill());
   window.axis = op.getAxis();
   Indices shape = op.getType().getShape();
   shape.insert(shape.begin(), window.origin.size() - shape.size(), 1);
@@ -192,31 +198,33 @@ static uint64_t countUpTo(int64_t from, int64_t to, uint64_t step) {
 int64_t Interpreter::countSteps(const Window &window) const {
   if (!window.axis || window.step <= 0)
     return window.axis ? 0 : 1;
-  return static_cast<int64_t>(countUpTo(
-      window.origin[*window.axis],
-      window.table ? window.end : getView(window.view).shape[*window.axis],
-      window.step));
+  int64_t end =
+      window.table ? window.end : getView(window.view).shape[*window.axis];
+  if (window.axis == window.rowAxis)
+    end = std::min(end, window.rowEnd);
+  return static_cast<int64_t>(
+      countUpTo(window.origin[*window.axis], end, window.step));
 }
 
 FailureOr<Data> Interpreter::access(Operation *op, const Window &window,
                                     Type type, const Elements *stored) {
   const View &view = getView(window.view);
   Indices shape = getShape(type);
-  size_t rowAxis = window.origin.size() - shape.size();
-  shape.insert(shape.begin(), rowAxis, 1);
+  shape.insert(shape.begin(), window.origin.size() - shape.size(), 1);
   Elements loaded;
   std::optional<Indices> stray;
   Indices at(shape.size());
   forEachElement(shape, [&](const Indices &within, size_t index) {
     for (auto [coordinate, first, more] : llvm::zip(at, window.origin, within))
       coordinate = addWrapping(first, more);
-    std::optional<int64_t> offset = locate(view, at);
+    std::optional<int64_t> offset =
+        at[window.rowAxis] < window.rowEnd ? locate(view, at) : std::nullopt;
     if (!offset && !window.isChecked && !stray)
       stray = at;
     if (!stored)
       loaded.push_back(offset ? Scalar::load(view.type, view.data, *offset)
                               : window.fill);
-    else if (offset && (rowAxis == at.size() || at[rowAxis] < window.rowEnd))
+    else if (offset)
       (*stored)[index].store(view.type, view.data, *offset);
   });
   if (!stray)
@@ -404,14 +412,13 @@ FailureOr<Data> Interpreter::execute(Operation *op) {
         return access(op, getIterator(), load.getType());
       })
       .Case([&](LoadOp load) {
-        return access(op, getWindow(load, load.getFill()), load.getType());
+        return access(op, getWindow(load, load.getType(), load.getFill()),
+                      load.getType());
       })
       .Case([&](StoreOp store) {
         Value value = store.getValue();
-        Window window = getWindow(store, {});
-        if (store.getEnd())
-          window.rowEnd = getIndex(store.getEnd());
-        return access(op, window, value.getType(), &get(value).elements);
+        return access(op, getWindow(store, value.getType(), {}),
+                      value.getType(), &get(value).elements);
       })
       .Case([&](GatherOp gather) {
         return accessScattered(op, gather.getView(), gather.getCoordinates(),

@@ -45,22 +45,27 @@ Error Session::takeError(ErrorCode code) {
 }
 
 Result<tile::KernelOp> Session::parse(const std::string &text,
-                                      std::string_view fileName) {
+                                      std::string_view fileName,
+                                      bool isChosen) {
   module = parseSourceString<ModuleOp>(text, &context, fileName);
   if (!module)
     return takeError();
   auto kernels = module->getOps<tile::KernelOp>();
-  if (!llvm::hasSingleElement(kernels))
-    return makeError(ErrorCode::InvalidKernel,
-                     "{}: expected one tile.kernel, but found {}", fileName,
-                     std::distance(kernels.begin(), kernels.end()));
+  if (kernels.empty() || (!isChosen && !llvm::hasSingleElement(kernels)))
+    return makeError(
+        ErrorCode::InvalidKernel,
+        "{}: expected one tile.kernel, but found {}{}", fileName,
+        std::distance(kernels.begin(), kernels.end()),
+        kernels.empty() ? "" : "; choose one by the parameter kernel=NAME");
   return *kernels.begin();
 }
 
 Result<tile::KernelOp> Session::open(const Request &request) {
   TILEJIT_ASSIGN(text, screenSource(request.text, request.fileName));
-  TILEJIT_ASSIGN(kernel, parse(std::string(text), request.fileName));
+  TILEJIT_TRY(parse(
+      std::string(text), request.fileName,
+      request.bindings.parameters.contains(tile::kKernelParameter.str())));
   if (failed(tile::specialize(*module, request.bindings)))
     return takeError();
-  return kernel;
+  return *module->getOps<tile::KernelOp>().begin();
 }

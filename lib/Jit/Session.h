@@ -13,7 +13,8 @@ public:
 
   /// Parses a text that holds one kernel.
   Result<mlir::tile::KernelOp> parse(const std::string &text,
-                                     std::string_view fileName);
+                                     std::string_view fileName,
+                                     bool isChosen = false);
   /// Screens, parses and specialises the request's one kernel.
   Result<mlir::tile::KernelOp> open(const Request &request);
 

@@ -83,7 +83,7 @@ func.func @add_bias(%sum: !Sum, %bias: !Bias, %row: index) -> !Sum {
 // z / (1 + e^-u): SiLU where u is z.
 func.func @swish(%z: !Sum, %u: !Sum) -> !Sum {
   %negated = tile.neg %u : !Sum
-  %power = tile.exp %negated : !Sum
+  %power = tile.exp %negated {flush} : !Sum
   %one = tile.constant 1 : !Sum
   %divisor = tile.add %one, %power : !Sum
   %result = tile.div %z, %divisor : !Sum

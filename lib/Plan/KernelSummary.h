@@ -95,6 +95,16 @@ struct PagedSummary {
   bool maySplit = false;
 };
 
+/// A loop in which one product's result is the left operand of the next, as in
+/// attention. The kernel's first product has the rows and the positions.
+struct ChainSummary {
+  /// Of the second product's result.
+  TileLength columns;
+  bool isPaged = false;
+  /// Whether both right operands come straight from 16-byte-aligned views.
+  bool isStreamed = false;
+};
+
 struct FreeLength {
   std::string name;
   /// It must be no less than this.
@@ -109,6 +119,7 @@ struct KernelSummary {
   std::optional<LoopSummary> reduction;
   std::optional<PagedSummary> paged;
   std::optional<ProductSummary> product;
+  std::optional<ChainSummary> chain;
   std::vector<std::vector<TileLength>> tileShapes;
   /// A workgroup's size is a multiple of this, for the source's distributions.
   int64_t threadMultiple = 1;

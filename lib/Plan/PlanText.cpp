@@ -163,9 +163,9 @@ std::string Plan::str(const KernelSummary &summary) const {
   for (const Field &field : kFields)
     all.*field.pinned = this->*field.chosen;
   // What has no meaning for this kernel is left out.
-  if (!summary.paged)
+  if (!summary.paged || summary.chain)
     all.leastSplit = all.longSplit = std::nullopt;
-  if (!product || summary.paged)
+  if (!product || summary.paged || summary.chain)
     all.headStart = all.relay = all.pool = all.leastRows = std::nullopt;
   if (!product || product->copyable.empty())
     all.realign = std::nullopt;

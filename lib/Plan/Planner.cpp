@@ -111,6 +111,10 @@ Result<Plan> tilejit::makePlan(const KernelSummary &summary, const Sizes &sizes,
     return invalidArgument("a tile shape was given, but kernel '{}' has no "
                            "matrix product",
                            summary.signature.kernelName);
+  if (options.tile && summary.chain)
+    return invalidArgument("kernel '{}' chains two products, so it takes no "
+                           "tile shape; pin its lengths by name",
+                           summary.signature.kernelName);
   if (options.tile && summary.paged)
     return invalidArgument("kernel '{}' walks pages, so it takes no tile "
                            "shape; pin its lengths by name",
@@ -118,7 +122,10 @@ Result<Plan> tilejit::makePlan(const KernelSummary &summary, const Sizes &sizes,
   Problem problem{summary, sizes, device, options};
   TILEJIT_ASSIGN(plan, pinLengths(problem));
   int64_t sharedBytes = device.sharedBytes * (4 - shrinks) / 4;
-  if (summary.paged) {
+  if (summary.chain && summary.product) {
+    plan =
+        planChain(problem, *summary.chain, *summary.product, plan, sharedBytes);
+  } else if (summary.paged) {
     plan = planPaged(problem, *summary.paged, plan, sharedBytes);
   } else if (summary.product) {
     // Only the compiler can tell for sure that a pool is possible.
@@ -165,7 +172,7 @@ Result<std::vector<Plan>> tilejit::listPlans(const KernelSummary &summary,
   TILEJIT_ASSIGN(best, makePlan(summary, sizes, device, options));
   std::vector plans{best};
   // Its plan must not depend on the batch, for the same bits in any.
-  if (summary.paged)
+  if (summary.paged || summary.chain)
     return plans;
   Problem problem{summary, sizes, device, options};
   TILEJIT_ASSIGN(pinned, pinLengths(problem));
@@ -193,7 +200,10 @@ std::vector<std::string> tilejit::explainPlan(const KernelSummary &summary,
   std::vector reasons{
       fmt::format("work tiles: {:.0f}, splits of each: {}, compute units: {}",
                   tiles, plan.splits, device.wholeComputeUnits)};
-  if (summary.paged) {
+  if (summary.chain) {
+    reasons.emplace_back("it chains two products, so each subgroup holds whole "
+                         "rows, and the sizes have no say in the plan");
+  } else if (summary.paged) {
     reasons.emplace_back(
         "it walks pages, so the batch and the lengths have no say in the plan");
   } else if (!summary.product) {

@@ -37,6 +37,11 @@ Plan planMemoryBound(const Problem &problem, Plan plan, int64_t tileBytes);
 Plan planPaged(const Problem &problem, const PagedSummary &paged, Plan plan,
                int64_t sharedBytes);
 
+/// Completes `plan` for a chain of products. No size has a say, so a row has
+/// the same bits in any batch.
+Plan planChain(const Problem &problem, const ChainSummary &chain,
+               const ProductSummary &first, Plan plan, int64_t sharedBytes);
+
 } // namespace tilejit
 
 #endif // TILEJIT_PLAN_PLANNER_H

@@ -87,7 +87,7 @@ ProductPlanner::ProductPlanner(const Problem &problem,
   Target target = problem.device.target;
   // Otherwise threads load fp8, and widen it.
   if (isFp8(product.operandType) && product.sumType == DataType::F32 &&
-      !(target == Target::Sm90a && product.isCoarse && product.isStreamed)) {
+      (target != Target::Sm90a || !product.isCoarse || !product.isStreamed)) {
     product.operandType = DataType::F16;
     product.isStreamed = product.suitsBlocks = false;
   }

@@ -39,6 +39,8 @@ constexpr double kUnevenClusterFactor = 1.03;
 constexpr double kLeastClusterWaves = 3;
 // Larger clusters than pairs find no room on some compute units.
 constexpr double kPooledUnitShare = 120.0 / 132;
+// After two rounds, pools have drifted too far apart to share their operands.
+constexpr double kManyRoundsFactor = 1.06;
 // Memory is slower with few stages; if the kernel before has left its
 // workgroups bunched on the units that it did not use; or if units have unequal
 // numbers.
@@ -133,6 +135,9 @@ Estimate ProductPlanner::estimateRing(const Grid &grid,
   busy += fill * steps *
           (multiply * kPowerPerMultiplyClock +
            static_cast<double>(getStageBytes(tile)) * kPowerPerLoadedByte);
+
+  if (variant.pools && residents == 1 && waves > 2)
+    busy *= kManyRoundsFactor;
 
   double written = 2 * fill / variant.splits * tile.m * tile.n;
   double memory = (getReadBytes(grid) + written) / kMemoryBytesPerClock *

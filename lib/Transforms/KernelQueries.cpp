@@ -1,5 +1,7 @@
 #include "Transforms/KernelQueries.h"
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -168,6 +170,23 @@ void tile::dropIdleBlockRules(KernelOp kernel) {
     wider.suitsBlocks = false;
     argument.setType(view.withOperandClass(wider));
   }
+}
+
+bool tile::feedsProduct(MmaOp mma) {
+  llvm::SetVector<Value> reached;
+  reached.insert(mma);
+  for (size_t next = 0; next < reached.size(); ++next)
+    for (OpOperand &use : reached[next].getUses()) {
+      Operation *user = use.getOwner();
+      if (isa<MmaOp>(user) && use.getOperandNumber() == 0 &&
+          user->getBlock() == mma->getBlock())
+        return true;
+      if (isa<ElementwiseOpInterface>(user))
+        reached.insert(user->getResult(0));
+      else if (isa<scf::YieldOp>(user) && isa<scf::IfOp>(user->getParentOp()))
+        reached.insert(user->getParentOp()->getResult(use.getOperandNumber()));
+    }
+  return false;
 }
 
 bool tile::areWordTiles(TypeRange types) {

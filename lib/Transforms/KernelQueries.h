@@ -48,6 +48,13 @@ inline bool sumsFp8InF32(MmaOp mma) {
              getElementType(mma.getA().getType())) &&
          mma.getType().getElementType().isF32();
 }
+/// Whether its result becomes the left operand of a later product in its block,
+/// as attention's scores do.
+bool feedsProduct(MmaOp mma);
+/// Whether some product in its block does.
+inline bool isChained(MmaOp mma) {
+  return llvm::any_of(mma->getBlock()->getOps<MmaOp>(), feedsProduct);
+}
 /// Whether all are tiles of 32-bit elements, as batons and pools carry.
 bool areWordTiles(TypeRange types);
 /// Whether it is a load or a gather that may be issued steps early.

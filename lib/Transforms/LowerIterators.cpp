@@ -33,6 +33,7 @@ struct Root {
   IteratorOp op;
   PagedIteratorOp paged;
   int64_t defaultStep = 1;
+  size_t windowRank = 0;
 
   Operation *getOperation() const {
     return op ? static_cast<Operation *>(op) : paged;
@@ -86,6 +87,8 @@ Value Root::countSteps(IndexBuilder &b, Value advances) {
     return b.index(1);
   Value length =
       b.createOrFold<SizeOp>(op.getView().getType().getDims()[*axis]);
+  if (op.getEnd() && *axis == op.getOrigin().size() - windowRank)
+    length = b.min(length, b.max(op.getEnd(), 0));
   return countPositiveSteps(b, b.sub(length, getOrigin(b, advances)[*axis]),
                             getStep(b));
 }
@@ -111,8 +114,10 @@ LogicalResult IteratorLowering::trace(Operation *op) {
         Indices window = iterator.getType().getShape();
         window.insert(window.begin(),
                       iterator.getOrigin().size() - window.size(), 1);
-        roots[iterator] = {
-            iterator, {}, window[iterator.getAxis().value_or(0)]};
+        roots[iterator] = {iterator,
+                           {},
+                           window[iterator.getAxis().value_or(0)],
+                           iterator.getType().getDims().size()};
         return success();
       })
       .Case([&](PagedIteratorOp iterator) {
@@ -256,8 +261,8 @@ void IteratorLowering::rewrite(Operation *op) {
                   isAhead && !isWritten(root.paged.getTable()));
             return LoadOp::create(b, load.getType(), root.op.getView(),
                                   root.getOrigin(b, advances),
-                                  root.op.getFill(), root.op.getUnchecked(),
-                                  isAhead);
+                                  root.op.getFill(), root.op.getEnd(),
+                                  root.op.getUnchecked(), isAhead);
           })
           .Default([&](Operation *) { return lowerIndexArithmetic(b, op); });
   if (!replacement)

@@ -72,7 +72,8 @@ static void addCopier(KernelOp kernel, BlockArgument source,
       b,
       TileType::get(context, b.getI64ArrayAttr(ArrayRef(steps).take_back(2)),
                     type.getElementType(), {}),
-      body->getArgument(source.getArgNumber()), origin, /*fill=*/Value());
+      body->getArgument(source.getArgNumber()), origin, /*fill=*/Value(),
+      /*end=*/Value());
   StoreOp::create(b, part, body->getArgument(copy.getArgNumber()), origin,
                   /*end=*/Value());
 }

@@ -277,8 +277,20 @@ static LogicalResult specializeKernel(KernelOp kernel,
 }
 
 LogicalResult tile::specialize(ModuleOp module, const Bindings &bindings) {
+  auto choice = bindings.parameters.find(kKernelParameter.str());
+  if (choice != bindings.parameters.end()) {
+    for (KernelOp kernel :
+         llvm::make_early_inc_range(module.getOps<KernelOp>()))
+      if (kernel.getSymName() != choice->second)
+        kernel.erase();
+    if (module.getOps<KernelOp>().empty())
+      return emitError(module.getLoc())
+             << "there is no kernel named " << choice->second;
+  }
   auto kernels = llvm::to_vector(module.getOps<KernelOp>());
   for (const auto &parameter : bindings.parameters) {
+    if (parameter.first == kKernelParameter)
+      continue;
     auto name = StringAttr::get(module.getContext(), parameter.first);
     if (llvm::none_of(kernels, [&](KernelOp kernel) -> bool {
           return kernel.findDeclaration(name) != nullptr;

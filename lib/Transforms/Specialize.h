@@ -6,6 +6,9 @@
 
 namespace mlir::tile {
 
+/// The parameter that chooses among a file's kernels.
+inline constexpr StringLiteral kKernelParameter = "kernel";
+
 /// After inlining. Far above any real kernel, and low enough to refuse quickly.
 inline constexpr int64_t kMaxOperations = 20000;
 inline constexpr int kMaxNesting = 64;

@@ -205,7 +205,7 @@ static scf::ForOp mergePartials(FoldOp fold, int64_t splits) {
     Value stored =
         LoadOp::create(b, getStoredType(type), view,
                        shares.getOrigin(b, loop.getInductionVar(), type),
-                       /*fill=*/Value(), /*unchecked=*/true);
+                       /*fill=*/Value(), /*end=*/Value(), /*unchecked=*/true);
     parts.push_back(b.createOrFold<ConvertOp>(type, stored));
   }
   moveMerge(fold, loop, parts);

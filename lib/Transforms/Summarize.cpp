@@ -215,6 +215,25 @@ static std::optional<tilejit::PagedSummary> summarizePages(FoldOp fold,
   return paged.columns.empty() ? std::nullopt : std::optional(paged);
 }
 
+static tilejit::ChainSummary summarizeChain(FoldOp fold) {
+  tilejit::ChainSummary chain{.isPaged = !getPagedIterators(fold).empty(),
+                              .isStreamed = true};
+  for (MmaOp mma : fold.getBody().getOps<MmaOp>()) {
+    chain.columns = getTileLength(mma.getType().getDims()[1]);
+    chain.isStreamed &=
+        skipTranspose(mma.getB()).getDefiningOp<LoadWindowOp>() &&
+        getBitWidth(getElementType(mma.getB().getType())) == 16;
+  }
+  for (Value iterator : fold.getIterators()) {
+    Operation *start = iterator.getDefiningOp();
+    chain.isStreamed &=
+        isa_and_present<IteratorOp, PagedIteratorOp>(start) &&
+        cast<ViewType>(start->getOperand(0).getType()).getAlignBytes() ==
+            tilejit::kMaxAlignBytes;
+  }
+  return chain;
+}
+
 tilejit::KernelSummary tile::summarize(KernelOp kernel) {
   tilejit::KernelSummary summary{getSignature(kernel)};
   for (DeclarationAttr open : kernel.getDeclarations()) {
@@ -243,6 +262,9 @@ tilejit::KernelSummary tile::summarize(KernelOp kernel) {
       summary.product = summarizeProduct(mma, work);
       if (auto fold = dyn_cast<FoldOp>(op->getParentOp()))
         summary.product->depth = summarizeReduction(kernel, fold);
+      if (isa<FoldOp>(op->getParentOp()) && feedsProduct(mma) &&
+          summary.product->m.isFree())
+        summary.chain = summarizeChain(cast<FoldOp>(op->getParentOp()));
     }
     for (Type type : op->getResultTypes()) {
       auto tile = dyn_cast<TileType>(type);

@@ -26,6 +26,7 @@ __all__ = [
     "grouped_gemm",
     "linear",
     "pack",
+    "prefill",
     "scaled_gemm",
 ]
 
@@ -174,6 +175,37 @@ def decode(
     _find("decode", device, str(splits))(
         *arrays, scale, window, softcap, key_scale, value_scale
     )
+
+
+def prefill(
+    queries: Array,
+    query_starts: Array,
+    keys: Array,
+    values: Array,
+    output: Array,
+    *,
+    pages: Array | None = None,
+    lengths: Array | None = None,
+    starts: Array | None = None,
+    causal: bool = True,
+    sinks: Array | None = None,
+    lse: Array | None = None,
+    scale: float | None = None,
+    window: int | None = None,
+    softcap: float | None = None,
+    key_scale: float = 1,
+    value_scale: float = 1,
+    plan: str = "",
+    device: str = "",
+) -> None:
+    """Attends the tokens of sequence s, from query_starts[s] up to the next.
+
+    With `pages`, the cache is as for `decode`. Without, keys and values are
+    [rows, KV heads, dim], and sequences begin at `starts`, or else as the queries do.
+    """
+    arrays = queries, keys, values, pages, lengths, output, starts, sinks, lse
+    numbers = scale, window, softcap, key_scale, value_scale
+    _find("prefill", device, plan)(*arrays, *numbers, query_starts, causal)
 
 
 def append(

@@ -1,4 +1,4 @@
-"""Cases of the library's other products, for the vendors' compilers to judge."""
+"""Cases of the library's other kernels, for the vendors' compilers to judge."""
 
 CASES = (
     "linear --shape 4096x4096x4096,bias,gelu-tanh",
@@ -18,6 +18,9 @@ CASES = (
     "linear --shape 1500x5376x21504",
     "grouped --shape 256x4096x4096,groups=64",
     "grouped --shape 4096x4096x4096,groups=8",
+    "prefill --shape 1x4096",
+    "prefill --shape 1x4096,dim=64",
+    "prefill --shape 1x4096,page=16",
 )
 
 

@@ -20,6 +20,7 @@ add_executable(tilejit-conformance
   MathTest.cpp
   PagedTest.cpp
   PartitionTest.cpp
+  PrefillTest.cpp
   ProgramBuilder.cpp
   ProgramGenerator.cpp
   RandomProgramTest.cpp

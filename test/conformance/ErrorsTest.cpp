@@ -112,7 +112,10 @@ TEST_P(DeviceTest, GemmRefusesALaunchThatItWasNotPreparedFor) {
 TEST_P(DeviceTest, GemmRefusesBadResources) {
   GemmProblem problem(kSplitCase);
   ASSERT_ASSIGN(operands, problem.upload(getDevice()));
-  ASSERT_ASSIGN(gemm, Gemm::prepare(getDevice(), operands, kSplitPlan));
+  PlanOptions plan = kSplitPlan;
+  // A pool needs no workspace.
+  plan.pool = 0;
+  ASSERT_ASSIGN(gemm, Gemm::prepare(getDevice(), operands, plan));
   ASSERT_ASSIGN(byteCount, gemm.getWorkspaceBytes(operands));
   ASSERT_GT(byteCount, 0U);
   ASSERT_ASSIGN(workspace, getDevice().allocate(byteCount + 16));

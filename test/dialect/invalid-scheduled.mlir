@@ -130,7 +130,7 @@ tile.kernel @extent_after_a_write(%x: !tile.view<4x4xf32>, %value: f32) {
 
 tile.kernel @end_of_a_scalar(%x: !tile.view<4xf32>, %value: f32) {
   tile.for_tiles (%i) over [4] step [1] {
-    // expected-error @below {{takes 'until' only for a checked store of a tile}}
+    // expected-error @below {{takes 'until' only for a checked access to a tile}}
     tile.store %value, %x[%i] until %i : f32, !tile.view<4xf32>
   }
 }

@@ -290,6 +290,10 @@ tile.kernel @scheduled(%x: !Halves) attributes {plan = #hopper, workspace_slots 
       %owns = tile.owns_tile
       // CHECK-NEXT: tile.store_shared %{{.+}}, %[[BUFFERS]] :
       tile.store_shared %halves, %buffers : !tile.tile<64x64xf16>, !Buffer
+      // CHECK-NEXT: %[[LINE:.+]] = tile.constant 3 : i32
+      %line = tile.constant 3 : i32
+      // CHECK-NEXT: tile.clear_lines %[[BUFFERS]] from %[[LINE]] :
+      tile.clear_lines %buffers from %line : !Buffer
       // CHECK-NEXT: tile.barrier{{$}}
       tile.barrier
       // CHECK-NEXT: tile.barrier global

@@ -244,6 +244,27 @@ static void testAttention(void) {
     REQUIRE(fabsf(output[index] - (float)(index % Dim + 1)) < 1e-4F);
   tilejit_append_release(append);
   tilejit_decode_release(decode);
+
+  /* The last token of the same sequence, as a prompt's. */
+  tilejit_prefill_operands prompt = {sizeof prompt,
+                                     operands.queries,
+                                     VIEW(TILEJIT_I32, 2),
+                                     cache,
+                                     operands.pages,
+                                     operands.lengths,
+                                     .output = VIEW(TILEJIT_F32, 1, 2, Dim)};
+  ((int32_t *)onHost(prompt.query_starts))[1] = 1;
+  upload();
+  tilejit_prefill *prefill = NULL;
+  SUCCEED(tilejit_prefill_prepare(device, &prompt, NULL, &prefill));
+  SUCCEED(tilejit_prefill_get_workspace_bytes(prefill, &prompt, &byteCount));
+  resources = lend(byteCount);
+  SUCCEED(tilejit_prefill_launch(prefill, &prompt, &resources));
+  download();
+  output = onHost(prompt.output);
+  for (int index = 0; index < 2 * Dim; ++index)
+    REQUIRE(fabsf(output[index] - (float)(index % Dim + 1)) < 1e-4F);
+  tilejit_prefill_release(prefill);
 }
 
 static const char *const kScale =

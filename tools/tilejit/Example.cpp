@@ -186,6 +186,34 @@ static Result<Example> makeDecode(const ExampleFlags &flags, StringRef text) {
   return makeExample<Decode>(shape.value.describe(), options);
 }
 
+/// Such as 4x2048,heads=32/8,page=16; with no page, the keys are contiguous.
+static Result<Example> makePrefill(const ExampleFlags &flags, StringRef text) {
+  TILEJIT_ASSIGN(options, flags.planFlags.resolve(flags.plan));
+  TILEJIT_ASSIGN(type,
+                 parseDataType(flags.parameterFlags.dtype.value_or("f16")));
+  TILEJIT_ASSIGN(shape,
+                 DecodeShape::parse(text.empty() ? "1x4096" : text, type));
+  DecodeOperands like = shape.value.describe();
+  int64_t tokens = 0;
+  for (const auto &sequence : shape.value.sequences)
+    tokens += sequence.length;
+  auto getRows = [&](DataType element, int64_t heads) {
+    return View::packed(nullptr, element,
+                        std::array{tokens, heads, shape.value.dim});
+  };
+  View queries = getRows(type, shape.value.heads);
+  View starts = View::packed(nullptr, DataType::I32,
+                             std::array{std::ssize(shape.value.sequences) + 1});
+  View keys = getRows(like.cache.keys.type, shape.value.kvHeads);
+  PrefillOperands operands{
+      queries, starts, {keys, keys}, ContiguousTable{starts}, queries};
+  if (text.contains("page=")) {
+    operands.cache = like.cache;
+    std::visit([&](const auto &table) { operands.table = table; }, like.table);
+  }
+  return makeExample<Prefill>(operands, options);
+}
+
 static Result<Example> makeOwn(const ExampleFlags &flags, StringRef text) {
   TILEJIT_ASSIGN(options, flags.planFlags.resolve(flags.plan));
   TILEJIT_ASSIGN(source, flags.parameterFlags.readKernel(flags.kernel));
@@ -210,6 +238,7 @@ Result<std::vector<Example>> ExampleFlags::getExamples() const {
                : kernel == "grouped" ? makeGrouped
                : kernel == "scaled"  ? makeScaled
                : kernel == "decode"  ? makeDecode
+               : kernel == "prefill" ? makePrefill
                                      : makeOwn;
   if (make != makeOwn && !parameterFlags.definitions.empty())
     return invalidArgument(

@@ -223,8 +223,9 @@ static void addFlags(CLI::App &app, TargetFlags &flags) {
 /// Gives the option for the shapes, which is called `shapeName`.
 static CLI::Option *addFlags(CLI::App &app, ExampleFlags &flags,
                              const std::string &shapeName) {
-  app.add_option("KERNEL", flags.kernel,
-                 "gemm, linear, grouped, scaled, decode, or a .mlir file")
+  app.add_option(
+         "KERNEL", flags.kernel,
+         "gemm, linear, grouped, scaled, decode, prefill, or a .mlir file")
       ->required();
   addFlags(app, flags.parameterFlags,
            "The type of the inputs (default: f16), or a file's T");

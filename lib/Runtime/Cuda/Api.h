@@ -83,13 +83,14 @@ struct alignas(8) SmResource {
   X(cuInit, "", unsigned)                                                      \
   X(cuLaunchKernelEx, "", const LaunchConfig *, Handle, const void **,         \
     void **)                                                                   \
+  X(cuLibraryGetModule, "", Handle *, Handle)                                  \
+  X(cuLibraryLoadData, "", Handle *, const void *, const int *, void **,       \
+    unsigned, const int *, void **, unsigned)                                  \
+  X(cuLibraryUnload, "", Handle)                                               \
   X(cuMemAlloc, "_v2", void **, size_t)                                        \
   X(cuMemFree, "_v2", void *)                                                  \
   X(cuMemcpyAsync, "", void *, const void *, size_t, Handle)                   \
   X(cuModuleGetFunction, "", Handle *, Handle, const char *)                   \
-  X(cuModuleLoadDataEx, "", Handle *, const void *, unsigned, const int *,     \
-    void **)                                                                   \
-  X(cuModuleUnload, "", Handle)                                                \
   X(cuOccupancyMaxActiveBlocksPerMultiprocessor, "", int *, Handle, int,       \
     size_t)                                                                    \
   X(cuOccupancyMaxActiveClusters, "", int *, Handle, const LaunchConfig *)     \

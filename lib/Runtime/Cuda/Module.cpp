@@ -1,5 +1,7 @@
 #include "Runtime/Cuda/Module.h"
 
+#include "Support/Arithmetic.h"
+
 #include <algorithm>
 #include <bit>
 
@@ -34,7 +36,14 @@ private:
   Handle context;
   Backend &backend;
   const Artifact &artifact;
+  Handle library = nullptr;
   Handle module = nullptr;
+  /// The driver may assemble again, for another context, while the library
+  /// lives.
+  std::array<char, 4096> log{};
+  std::array<int, 2> options{kJitErrorLogBuffer, kJitErrorLogBufferSizeBytes};
+  std::array<void *, 2> values{log.data(),
+                               std::bit_cast<void *>(log.size() - 1)};
   std::vector<Function> functions;
   /// A tensor map cannot be empty, so that of an empty view has one element
   /// here: a zero to read, and after it a place to write.
@@ -51,12 +60,34 @@ static LaunchConfig configure(const Entry &entry, unsigned workgroups) {
           static_cast<unsigned>(entry.sharedBytes)};
 }
 
+static int countUnits(const DeviceDescription &device) {
+  return device.subDevices.empty() ? device.computeUnits
+                                   : device.subDevices[0].computeUnits;
+}
+
+/// A launch that starts early fills the first SMs that fall idle, and may leave
+/// the others with nothing. With this much, no SM takes more than its share. A
+/// share of one would leave no room for the next launch, and large clusters
+/// could not all be placed.
+static unsigned padShared(const Entry &entry, unsigned workgroups,
+                          const DeviceDescription &device) {
+  constexpr int64_t kReservedBytes = 1024; // By the driver, for each workgroup.
+  constexpr int64_t kGrainBytes = 256;
+  int64_t share = ceilDiv(int64_t{workgroups}, int64_t{countUnits(device)});
+  if (!entry.startsEarly || entry.tensorMaps.empty() || entry.clusterSize > 2 ||
+      share < 2)
+    return entry.sharedBytes;
+  return std::max<int64_t>(entry.sharedBytes,
+                           (device.sharedBytes + kReservedBytes) / (share + 1) -
+                               kReservedBytes + kGrainBytes);
+}
+
 CudaModule::~CudaModule() {
   ContextScope scope(context);
   OutsideCapture outside;
   (void)backend.synchronize();
-  if (module)
-    api().cuModuleUnload(module);
+  if (library)
+    api().cuLibraryUnload(library);
   if (standIn)
     backend.free(standIn);
 }
@@ -65,9 +96,9 @@ Result<CudaModule::Function> CudaModule::loadFunction(const Entry &entry) {
   Function function;
   TILEJIT_TRY(TILEJIT_CU(cuModuleGetFunction, &function.handle, module,
                          entry.name.c_str()));
-  TILEJIT_TRY(TILEJIT_CU(cuFuncSetAttribute, function.handle,
-                         kFunctionMaxDynamicSharedSizeBytes,
-                         static_cast<int>(entry.sharedBytes)));
+  TILEJIT_TRY(TILEJIT_CU(
+      cuFuncSetAttribute, function.handle, kFunctionMaxDynamicSharedSizeBytes,
+      static_cast<int>(backend.getDescription().sharedBytes)));
   if (!entry.tensorMaps.empty() && !standIn) {
     std::array<char, 2 * kStandInBytes> zeros{};
     TILEJIT_ASSIGN(memory, backend.allocate(zeros.size()));
@@ -77,9 +108,7 @@ Result<CudaModule::Function> CudaModule::loadFunction(const Entry &entry) {
   if (entry.waves == 0)
     return function;
 
-  const DeviceDescription &device = backend.getDescription();
-  int units = device.subDevices.empty() ? device.computeUnits
-                                        : device.subDevices[0].computeUnits;
+  int units = countUnits(backend.getDescription());
   int perUnit = 0;
   TILEJIT_TRY(TILEJIT_CU(cuOccupancyMaxActiveBlocksPerMultiprocessor, &perUnit,
                          function.handle, entry.workgroupSize,
@@ -98,19 +127,18 @@ Result<CudaModule::Function> CudaModule::loadFunction(const Entry &entry) {
   return function;
 }
 
-/// The driver caches what it assembles. Its linker would give us that code, but
+/// The driver assembles libraries side by side, but modules one at a time. It
+/// caches what it assembles. Its linker would give us that code, but
 /// makes it relocatable, which takes more registers and ignores `setmaxnreg`.
 Status CudaModule::load() {
   ContextScope scope(context);
   OutsideCapture outside;
-  std::array<char, 4096> log{};
-  std::array options{kJitErrorLogBuffer, kJitErrorLogBufferSizeBytes};
-  std::array<void *, 2> values{log.data(),
-                               std::bit_cast<void *>(log.size() - 1)};
-  if (Status loaded =
-          TILEJIT_CU(cuModuleLoadDataEx, &module, artifact.module.code.c_str(),
-                     options.size(), options.data(), values.data());
-      !loaded)
+  Status loaded = TILEJIT_CU(
+      cuLibraryLoadData, &library, artifact.module.code.c_str(), options.data(),
+      values.data(), options.size(), nullptr, nullptr, 0);
+  if (loaded)
+    loaded = TILEJIT_CU(cuLibraryGetModule, &module, library);
+  if (!loaded)
     return makeError(loaded.error().code, "{}\n{}", loaded.error().message,
                      log.data());
   for (const Entry &entry : artifact.entries) {
@@ -182,8 +210,9 @@ Status CudaModule::launch(const Launch &launch) const {
     addresses[place] = &maps[argument.index];
   }
   LaunchAttribute early{kLaunchProgrammaticStreamSerialization, {1}};
-  LaunchConfig config =
-      configure(entry, std::min(launch.workgroups, function.mostWorkgroups));
+  unsigned workgroups = std::min(launch.workgroups, function.mostWorkgroups);
+  LaunchConfig config = configure(entry, workgroups);
+  config.sharedBytes = padShared(entry, workgroups, backend.getDescription());
   config.stream = launch.queue;
   config.attributes = &early;
   config.attributeCount = entry.startsEarly ? 1 : 0;

@@ -128,9 +128,11 @@ static void anchorPacked(DequantizeOp op, const Distribution &sum,
 }
 
 /// How many warps stand along each axis of a grid of fragments.
-static Indices arrangeWarps(const Indices &grid, PlanAttr plan) {
+static Indices arrangeWarps(MmaOp mma, const Indices &grid) {
+  PlanAttr plan = getPlan(mma);
   int64_t warps = plan.getSubgroups();
-  if (fitsWgmma(grid[0] * kFragmentRows, grid[1] * kFragmentColumns, plan))
+  if ((isChained(mma) && grid[0] % warps == 0) ||
+      fitsWgmma(grid[0] * kFragmentRows, grid[1] * kFragmentColumns, plan))
     return {warps, 1};
   // Load the fewest operand fragments.
   return tilejit::arrangeSubgroups(
@@ -146,7 +148,7 @@ static void addAnchor(MmaOp mma) {
   Indices shape = mma.getType().getShape();
   Indices grid{shape[0] / kFragmentRows,
                tilejit::ceilDiv(shape[1], kFragmentColumns)};
-  Indices warps = arrangeWarps(grid, plan);
+  Indices warps = arrangeWarps(mma, grid);
   auto fragments = Distribution::create(
       {.replicas = {plan.getSubgroups() / warps[0] / warps[1]},
        .axes = {{grid[0] / warps[0], warps[0]}, {grid[1] / warps[1], warps[1]}},

@@ -70,7 +70,7 @@ private:
   /// `x - count * period`, with the period in two parts.
   Value reduce(Value x, Value count, Exact period, double periodTail);
 
-  Value exp2(Value x, bool isNatural);
+  Value exp2(Value x, bool isNatural, bool mayFlush = false);
   Value log2(Value x, bool isNatural);
   Value sin(Value x, int64_t quarterTurns);
   Value tanh(Value x);
@@ -139,8 +139,11 @@ Value MathBuilder::reduce(Value x, Value count, Exact period,
   return fma(count, real(-periodTail), fma(count, real(-period), x));
 }
 
-Value MathBuilder::exp2(Value x, bool isNatural) {
+Value MathBuilder::exp2(Value x, bool isNatural, bool mayFlush) {
   using std::numbers::ln2;
+  if (type.isF32() && mayFlush)
+    return instruction("ex2.approx.ftz",
+                       isNatural ? times(x, real(std::numbers::log2e)) : x);
   if (type.isF32()) {
     // Squaring reaches the subnormals, in fewer steps than the instruction's
     // own scaling takes.
@@ -275,8 +278,10 @@ Value MathBuilder::expand(Operation *op) {
         return type.isF32() ? instruction("rsqrt.approx", x)
                             : divide(real(1), instruction("sqrt.rn", x));
       })
-      .Case<math::ExpOp, math::Exp2Op>(
-          [&](auto) { return exp2(x, isa<math::ExpOp>(op)); })
+      .Case<math::ExpOp, math::Exp2Op>([&](auto power) {
+        return exp2(x, isa<math::ExpOp>(op),
+                    power.getFastmath() == arith::FastMathFlags::afn);
+      })
       .Case<math::LogOp, math::Log2Op>(
           [&](auto) { return log2(x, isa<math::LogOp>(op)); })
       .Case([&](math::SinOp) { return sin(x, 0); })

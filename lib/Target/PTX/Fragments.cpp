@@ -55,6 +55,16 @@ std::optional<Fragments> Fragments::match(const Distribution &distribution) {
   return fragments;
 }
 
+bool tile::holdsLeftOperand(MmaOp mma) {
+  if (!isa<TileType>(mma.getA().getType()))
+    return false;
+  const Distribution &left = getDistribution(mma.getA());
+  std::optional<Fragments> held = Fragments::match(left);
+  return held &&
+         std::ssize(held->columns) * kFragmentColumns == left.getShape()[1] &&
+         left.reduce({1})->isEquivalent(*getDistribution(mma).reduce({1}));
+}
+
 OpResult tile::getCarriedSum(MmaOp mma) {
   auto loop = dyn_cast<scf::ForOp>(mma->getParentOp());
   auto carried = dyn_cast<BlockArgument>(mma.getAccumulator());

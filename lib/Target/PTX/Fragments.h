@@ -42,6 +42,10 @@ struct Fragments {
   }
 };
 
+/// Whether each warp has, as fragments, the whole rows of the left operand that
+/// its part of the product needs.
+bool holdsLeftOperand(MmaOp mma);
+
 /// The result of the loop that carries the product's sum, if nothing else in
 /// the loop touches that; else null.
 OpResult getCarriedSum(MmaOp mma);

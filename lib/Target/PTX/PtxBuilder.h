@@ -45,6 +45,12 @@ public:
   /// `wgmma` reads shared memory by another path than ordinary stores take.
   void fenceForWgmma() { emit("fence.proxy.async.shared::cta;"); }
 
+  /// Barriers 0 and 1 are the workgroup's.
+  void waitForWarpgroup() {
+    emit(fmt::format("bar.sync $0, {};", kWarpgroupSize),
+         add(div(SubgroupIdOp::create(*this), kWarpsPerGroup), 2));
+  }
+
   /// The 32-bit address of a byte of shared memory.
   Value getAddress(Value offset) {
     return add(emitPure("mov.b32 $0, $1;", getSharedBase(), getI32Type()),

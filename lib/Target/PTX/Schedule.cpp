@@ -47,7 +47,10 @@ struct Stream {
   Value map;
   Value edgeMap;
   Value buffers;
+  Value ring;
 
+  /// Whether it is loaded once for each work tile, before the loop.
+  bool isStill() { return isa<ForTilesOp>(load->getParentOp()); }
   /// Whether it holds packed weights or their scales, which go to registers.
   bool isRead() const {
     return getBitWidth(getElementType(operand.getType())) == 32;
@@ -63,6 +66,7 @@ public:
 
 private:
   bool isRagged() { return !work.getOps<RowExtentOp>().empty(); }
+  bool isChain() { return llvm::any_of(loop.getOps<MmaOp>(), feedsProduct); }
   void pairWorkgroups();
   void declare();
   /// Returns its copy of the loop.
@@ -72,7 +76,10 @@ private:
   bool isWeights(Stream &stream) {
     return !dependsOn(stream.load.getOrigin(), work.getBody().getArgument(0));
   }
+  void emitCopies(Value ring, IRMapping &mapping);
+  void receive(Stream &stream, Value slot);
   void rewriteConsumer();
+  void leaveRunning();
   void runAsRelay(scf::ForOp copies);
 
   scf::ForOp loop;
@@ -80,7 +87,8 @@ private:
   PlanAttr plan;
   SmallVector<Stream> streams;
   IndexBuilder b;
-  Value ring;
+  /// Of the streams that move; one for all, unless the products are chained.
+  SmallVector<Value> rings;
 };
 
 } // namespace
@@ -107,12 +115,10 @@ static void chooseInstruction(MmaOp mma) {
                   llvm::any_of(mma->getBlock()->getOps<GatherOp>(), isAhead);
   mma.setInstruction(
       isHopper && fragments->fitsWarpgroups && !isHeldUp ? kWgmma : kMmaSync);
-  // A user's distribution may have given the sum's rows to other threads.
-  mma.setFromRegisters(isWgmma(mma) && !sumsFp8InF32(mma) &&
-                       mma.getA().getDefiningOp<DequantizeOp>() &&
-                       getDistribution(mma.getA())
-                           .reduce({1})
-                           ->isEquivalent(*getDistribution(mma).reduce({1})));
+  mma.setFromRegisters(!sumsFp8InF32(mma) && holdsLeftOperand(mma) &&
+                       (mma.getA().getDefiningOp<DequantizeOp>()
+                            ? isWgmma(mma)
+                            : isChained(mma)));
   InFlightDiagnostic remark = emitRemark(mma.getLoc());
   remark << "multiplied by " << mma.getInstructionAttr().getValue();
   if (isHopper && !fragments->fitsWarpgroups)
@@ -145,7 +151,9 @@ static StringRef findStream(scf::ForOp loop, Stream &stream) {
   auto transpose = stream.operand.getDefiningOp<TransposeOp>();
   Value window = transpose ? transpose.getSource() : stream.operand;
   LoadOp load = stream.load = window.getDefiningOp<LoadOp>();
-  if (!load || !load.getAhead() || load->getParentOp() != loop)
+  bool isStill = load && load->getBlock() == loop->getBlock() &&
+                 !isWritten(load.getView());
+  if (!isStill && (!load || !load.getAhead() || load->getParentOp() != loop))
     return "it is not the window of one of the fold's iterators, over a view "
            "that is only read";
   if ((transpose && !window.hasOneUse()) ||
@@ -159,6 +167,8 @@ static StringRef findStream(scf::ForOp loop, Stream &stream) {
     return "its lines are not known to be contiguous and aligned to 16 bytes";
   if (load.getFill() && !matchPattern(load.getFill(), m_PosZeroFloat()))
     return "its fill is not 0";
+  if (load.getEnd() && getContiguousAxis(view, 2) != 1)
+    return "'until' cuts its lines";
   if (!canProduce(getProducerInputs(loop, load),
                   cast<ForTilesOp>(loop->getParentOp()), /*hasTiles=*/false))
     return "its origin is not plain scalar arithmetic";
@@ -172,7 +182,7 @@ static StringRef findStream(scf::ForOp loop, Stream &stream) {
     return "its lines do not run along the depth, as those of fp8 must";
   stream.type = getSwizzledBuffer(tile, axis);
   stream.stretches =
-      axis == 0 && getContiguousAxis(view, 2) == 1 &&
+      axis == 0 && getContiguousAxis(view, 2) == 1 && !load.getEnd() &&
       llvm::all_of(stream.operand.getUses(), [](OpOperand &use) {
         auto mma = dyn_cast<MmaOp>(use.getOwner());
         return mma && mma.getStretches() && use.getOperandNumber() == 1;
@@ -203,6 +213,8 @@ static SmallVector<Stream> findStreams(scf::ForOp loop) {
     SmallVector<Value> operands{mma.getA(), mma.getB()};
     if (auto packed = mma.getA().getDefiningOp<DequantizeOp>())
       operands = {packed.getWords(), packed.getGroups(), mma.getB()};
+    else if (mma.getFromRegisters())
+      operands = {mma.getB()};
     for (Value operand : operands) {
       if (llvm::any_of(streams,
                        [&](Stream &known) { return known.operand == operand; }))
@@ -218,6 +230,8 @@ static SmallVector<Stream> findStreams(scf::ForOp loop) {
         streams.push_back(stream);
     }
   }
+  if (llvm::all_of(streams, std::mem_fn(&Stream::isStill)))
+    return {};
   return streams;
 }
 
@@ -234,7 +248,7 @@ void RingBuilder::pairWorkgroups() {
   if (axis < work.getBody().getNumArguments() && !writesUpTo(loop))
     for (Stream &stream : streams) {
       // Each half must start the swizzle's pattern of eight lines afresh.
-      stream.isMulticast = !stream.stretches &&
+      stream.isMulticast = !stream.stretches && !stream.isStill() &&
                            stream.type.getLineCount() % 16 == 0 &&
                            !dependsOn(getProducerInputs(loop, stream.load),
                                       work.getBody().getArgument(axis));
@@ -307,9 +321,9 @@ void RingBuilder::declare() {
     // The engine is slow over lines that are out of bounds. Small boxes are
     // slow to multicast.
     if (spareMaps > 0 &&
-        (stream.stretches ||
-         (!stream.isMulticast && tilejit::getMostEdgeRows(share) > 0 &&
-          hasRaggedLines(stream.load, work)))) {
+        (stream.stretches || (!stream.isMulticast && !isChain() &&
+                              tilejit::getMostEdgeRows(share) > 0 &&
+                              hasRaggedLines(stream.load, work)))) {
       stream.edgeMap =
           TensorMapOp::create(b, stream.load.getView(),
                               stream.stretches ? lines : tilejit::kEdgeRows,
@@ -317,31 +331,41 @@ void RingBuilder::declare() {
                               /*remainder=*/stream.stretches);
       --spareMaps;
     }
-    stream.buffers = AllocSharedOp::create(b, stream.type, plan.getStages());
+    stream.buffers = AllocSharedOp::create(
+        b, stream.type, stream.isStill() ? 1 : plan.getStages());
   }
-  ring = RingOp::create(b, plan.getStages());
+  // In a chain, each product frees its operand long before the next does.
+  for (Stream &stream : streams) {
+    if (stream.isStill()) {
+      stream.ring = RingOp::create(b, 1);
+      continue;
+    }
+    if (rings.empty() || isChain())
+      rings.push_back(RingOp::create(b, plan.getStages()));
+    stream.ring = rings.back();
+  }
 }
 
-scf::ForOp RingBuilder::buildProducer() {
-  IRMapping mapping;
-  RolesOp roles = splitRoles(b, loop, countProducerWarps(loop), mapping);
-  auto copies = cast<scf::ForOp>(b.getBlock()->getParentOp());
+/// Fills the next slot of `ring`.
+void RingBuilder::emitCopies(Value ring, IRMapping &mapping) {
+  auto own = llvm::make_filter_range(
+      streams, [&](Stream &stream) { return stream.ring == ring; });
+  Value top = mapping.lookup(work.getBody().getArgument(0));
   int64_t bytes = 0;
   Value moreBytes;
   SmallVector<Value> atEdge;
-  for (Stream &stream : streams) {
+  for (Stream &stream : own) {
     Value &isAtEdge = atEdge.emplace_back();
     if (!stream.stretches) {
       bytes += stream.type.getByteCount();
       continue;
     }
     OpBuilder::InsertionGuard guard(b);
-    b.setInsertionPoint(copies);
+    b.setInsertionPointToStart(top.getParentBlock());
     Value rows = RowStepOp::create(b);
     if (stream.edgeMap) {
       ArrayAttr dims = stream.load.getView().getType().getDims();
-      Value left = b.sub(b.createOrFold<SizeOp>(dims[dims.size() - 2]),
-                         copies->getBlock()->getArgument(0));
+      Value left = b.sub(b.createOrFold<SizeOp>(dims[dims.size() - 2]), top);
       isAtEdge = b.both(b.greater(left, 0), b.less(left, rows));
       rows = b.select(isAtEdge, left, rows);
     }
@@ -350,7 +374,7 @@ scf::ForOp RingBuilder::buildProducer() {
     moreBytes = moreBytes ? b.add(moreBytes, own) : own;
   }
   Value slot = RingAcquireOp::create(b, ring, bytes, moreBytes);
-  for (auto [stream, isAtEdge] : llvm::zip(streams, atEdge)) {
+  for (auto [stream, isAtEdge] : llvm::zip(own, atEdge)) {
     SmallVector<Value> origin =
         recompute(b, stream.load.getOrigin(), work, mapping);
     Value buffer = StageOp::create(b, stream.buffers, slot);
@@ -370,9 +394,23 @@ scf::ForOp RingBuilder::buildProducer() {
     b.setInsertionPointToStart(branch.elseBlock());
     copy(stream.map, {});
   }
+}
+
+scf::ForOp RingBuilder::buildProducer() {
+  IRMapping mapping;
+  RolesOp roles = splitRoles(b, loop, countProducerWarps(loop), mapping);
+  auto copies = cast<scf::ForOp>(b.getBlock()->getParentOp());
+  b.setInsertionPoint(copies);
+  for (Stream &stream : streams)
+    if (stream.isStill())
+      emitCopies(stream.ring, mapping);
+  b.setInsertionPointToStart(copies.getBody());
+  for (Value ring : rings)
+    emitCopies(ring, mapping);
   b.setInsertionPointToEnd(&roles.getProducer().front());
   if (work.getClusterAxis())
-    RingDrainOp::create(b, ring);
+    for (auto ring : roles->getBlock()->getOps<RingOp>())
+      RingDrainOp::create(b, ring);
   if (plan.getHeadStart() > 0 && !isRagged())
     buildHeadStart(roles);
   return copies;
@@ -412,14 +450,54 @@ static Value getAsyncSum(MmaOp mma) {
              : OpResult();
 }
 
+/// Puts the slot's buffer in the place of the stream's load.
+void RingBuilder::receive(Stream &stream, Value slot) {
+  Value held = StageOp::create(b, stream.buffers, slot);
+  if (Value end = stream.load.getEnd()) {
+    IRMapping mapping;
+    SmallVector<Value> span =
+        recompute(b, {stream.load.getOrigin().take_back(2).front(), end},
+                  stream.load->getParentOp(), mapping);
+    Value lines = b.max(b.clampToI32(b.sub(b.max(span[1], 0), span[0]),
+                                     stream.type.getLineCount()),
+                        0);
+    OpBuilder::InsertionGuard guard(b);
+    b.setInsertionPointToStart(
+        scf::IfOp::create(b, b.less(lines, stream.type.getLineCount()))
+            .thenBlock());
+    ClearLinesOp::create(b, held, lines);
+  }
+  if (stream.isRead())
+    held = LoadSharedOp::create(b, stream.operand.getType(), held);
+  stream.operand.replaceAllUsesWith(held);
+}
+
+/// The first and the last operation that use it, all of which are in one block.
+static std::pair<Operation *, Operation *> findUsers(Value operand) {
+  auto [first, last] = std::ranges::minmax(
+      llvm::to_vector(operand.getUsers()),
+      [](Operation *a, Operation *b) { return a->isBeforeInBlock(b); });
+  return {first, last};
+}
+
 void RingBuilder::rewriteConsumer() {
-  b.setInsertionPointToStart(loop.getBody());
-  Value slot = RingWaitOp::create(b, ring);
   for (Stream &stream : streams) {
-    Value held = StageOp::create(b, stream.buffers, slot);
-    if (stream.isRead())
-      held = LoadSharedOp::create(b, stream.operand.getType(), held);
-    stream.operand.replaceAllUsesWith(held);
+    if (!stream.isStill() && !isChain())
+      continue;
+    auto [first, last] = stream.isStill()
+                             ? std::pair<Operation *, Operation *>(loop, loop)
+                             : findUsers(stream.operand);
+    b.setInsertionPointAfter(last);
+    RingReleaseOp::create(b, stream.ring);
+    b.setInsertionPoint(first);
+    receive(stream, RingWaitOp::create(b, stream.ring));
+  }
+  if (!isChain()) {
+    b.setInsertionPointToStart(loop.getBody());
+    Value slot = RingWaitOp::create(b, rings.front());
+    for (Stream &stream : streams)
+      if (!stream.isStill())
+        receive(stream, slot);
   }
   // Only now, since the builder may stand at one of them.
   for (Stream &stream : streams) {
@@ -427,7 +505,12 @@ void RingBuilder::rewriteConsumer() {
       stream.operand.getDefiningOp()->erase();
     stream.load.erase();
   }
+  if (!isChain())
+    leaveRunning();
+}
 
+void RingBuilder::leaveRunning() {
+  Value ring = rings.front();
   auto products = llvm::to_vector(loop.getOps<MmaOp>());
   auto sums = llvm::map_to_vector(products, getAsyncSum);
   b.setInsertionPoint(loop.getBody()->getTerminator());
@@ -468,7 +551,7 @@ void RingBuilder::run() {
   if (plan.getRelay() > 0 && !isRagged())
     runAsRelay(copies);
   rewriteConsumer();
-  stageResult(work, ring.getDefiningOp());
+  stageResult(work, streams.front().ring.getDefiningOp());
 }
 
 namespace {

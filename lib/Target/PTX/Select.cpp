@@ -38,16 +38,16 @@ static void keepLoopsRolled(KernelOp kernel) {
 static void moveRegisters(RolesOp roles) {
   PtxBuilder b(roles);
   int64_t consumers = b.plan.getThreadCount();
-  if (roles.getExtraSubgroups() != kWarpsPerGroup ||
-      consumers == kWarpgroupSize || consumers % kWarpgroupSize != 0)
+  auto producers = static_cast<int64_t>(roles.getExtraSubgroups()) * kWarpSize;
+  // Those that gather hold a page and a row for each of their copies.
+  int64_t kept = roles.getAllProduce() ? 64 : 40;
+  int64_t each = getRegisterLimit(b.plan.getTarget(), consumers + producers);
+  if (producers % kWarpgroupSize != 0 || consumers == kWarpgroupSize ||
+      consumers % kWarpgroupSize != 0 || each <= kept)
     return;
-  constexpr int64_t kProducerRegisters = 40;
-  int64_t each =
-      getRegisterLimit(b.plan.getTarget(), consumers + kWarpgroupSize);
-  int64_t spare = (each - kProducerRegisters) * kWarpgroupSize / consumers;
+  int64_t spare = (each - kept) * producers / consumers;
   b.setInsertionPointToStart(&roles.getProducer().front());
-  b.emit(
-      fmt::format("setmaxnreg.dec.sync.aligned.u32 {};", kProducerRegisters));
+  b.emit(fmt::format("setmaxnreg.dec.sync.aligned.u32 {};", kept));
   b.setInsertionPointToStart(&roles.getConsumer().front());
   b.emit(
       fmt::format("setmaxnreg.inc.sync.aligned.u32 {};", each + spare / 8 * 8));
@@ -122,6 +122,7 @@ static LogicalResult select(KernelOp kernel) {
   keepLoopsRolled(kernel);
   if (kernel.getPlanAttr().getTarget() == tilejit::Target::Sm90a) {
     waitForEarlierKernel(kernel);
+    kernel.walk(takeTurns);
     kernel.walk(moveRegisters);
     kernel.walk(fenceStagedOperand);
     for (RingOp ring : llvm::to_vector(kernel.getOps<RingOp>()))
@@ -134,6 +135,7 @@ static LogicalResult select(KernelOp kernel) {
     kernel.walk(selectWait);
     kernel.walk(selectConversion);
     kernel.walk(selectDequantize);
+    kernel.walk(selectClear);
     kernel.walk(selectPrefetch);
     if (kernel.walk([](StoreAsyncOp op) { return WalkResult(selectStore(op)); })
             .wasInterrupted())

@@ -12,9 +12,11 @@ LogicalResult selectProduct(MmaOp op);
 /// Leaves alone one that has no instruction of its own.
 void selectConversion(ConvertOp op);
 void selectDequantize(DequantizeOp op);
+void selectClear(ClearLinesOp op);
 void selectPrefetch(PrefetchAsyncOp op);
 void selectWait(MmaWaitOp op);
 /// With all the operations that use it.
+void takeTurns(RolesOp roles);
 void selectRing(RingOp op);
 LogicalResult selectStore(StoreAsyncOp op);
 void selectBaton(PassBatonOp op);

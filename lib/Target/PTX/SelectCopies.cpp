@@ -251,6 +251,31 @@ void Copier::run() {
   });
 }
 
+void tile::selectClear(ClearLinesOp op) {
+  PtxBuilder b(op);
+  SharedType buffer = op.getBuffer().getType();
+  int64_t pitch = buffer.getPitchBytes();
+  int64_t panelBytes = buffer.getLineCount() * pitch;
+  int64_t threads = kWarpgroupSize;
+  // A swizzle moves nothing from one line to another.
+  Value first =
+      b.add(b.mul(op.getFirst(), pitch),
+            b.mul(b.rem(b.getThread(), threads), tilejit::kMaxAlignBytes));
+  auto pieces = scf::ForOp::create(b, first, b.i32(panelBytes),
+                                   b.i32(threads * tilejit::kMaxAlignBytes));
+  keepRolled(pieces);
+  b.fenceForWgmma();
+  b.waitForWarpgroup();
+  b.setInsertionPointToStart(pieces.getBody());
+  for (int64_t panel = 0; panel < buffer.getByteCount(); panel += panelBytes)
+    b.storeShared(Registers(4, b.i32(0)),
+                  b.add(b.add(b.getBufferOffset(op.getBuffer()),
+                              pieces.getInductionVar()),
+                        panel),
+                  {});
+  op.erase();
+}
+
 void tile::selectPrefetch(PrefetchAsyncOp op) {
   PtxBuilder b(op);
   auto map = op.getMap().getDefiningOp<TensorMapOp>();

@@ -99,6 +99,23 @@ static Value describeOwnRows(PtxBuilder &b, MmaOp op, const Operand &left) {
       b, b.mul(group, left.getPlainOffset(kGroupRows, 0)));
 }
 
+/// By row, then depth: the four registers of each instruction.
+static Registers pairLeftOperand(PtxBuilder &b, MmaOp op) {
+  Indices held = Fragments::match(getDistribution(op.getA()))
+                     .value_or(Fragments())
+                     .registers;
+  Registers halves = b.unpack(op.getA());
+  Registers pairs;
+  for (size_t index = 0; index < held.size(); index += 2)
+    pairs.push_back(b.pair(halves[held[index]], halves[held[index + 1]]));
+  return pairs;
+}
+
+static bool startsFromZero(MmaOp op) {
+  auto start = op.getAccumulator().getDefiningOp<SplatOp>();
+  return start && matchPattern(start.getValue(), m_PosZeroFloat());
+}
+
 /// The fp8 instruction drops bits of its own accumulator. So it starts from
 /// zero, in as many columns as the spare registers hold, and the threads add
 /// that in.
@@ -109,8 +126,7 @@ static void emitCoarseWgmma(PtxBuilder &b, MmaOp op, const Fragments &fragments,
   constexpr int64_t kCoarseDepth = 128;
   Operand left(op.getA(), 0);
   Operand right(op.getB(), 1);
-  auto start = op.getAccumulator().getDefiningOp<SplatOp>();
-  bool isFresh = start && matchPattern(start.getValue(), m_PosZeroFloat());
+  bool isFresh = startsFromZero(op);
   size_t columns = fragments.columns.size();
   size_t spare =
       std::max<size_t>(kMostRegisters - std::min(sums.size(), kMostRegisters),
@@ -159,6 +175,10 @@ static void emitWgmma(PtxBuilder &b, MmaOp op, const Fragments &fragments,
   for (int64_t reg : fragments.registers)
     inputs.push_back(sums[reg]);
   SmallVector<Type> types(ValueRange(inputs).getTypes());
+  // The first instruction can overwrite, which saves clearing the registers.
+  bool isFresh = startsFromZero(op) && !op.getStretches();
+  if (isFresh)
+    inputs.clear();
   auto add = [&](Value input) {
     inputs.push_back(input);
     return types.size() + inputs.size() - 1;
@@ -168,12 +188,8 @@ static void emitWgmma(PtxBuilder &b, MmaOp op, const Fragments &fragments,
   std::optional<Operand> left;
   size_t firstLeft = types.size() + inputs.size();
   if (op.getFromRegisters()) {
-    Indices held = Fragments::match(getDistribution(op.getA()))
-                       .value_or(Fragments())
-                       .registers;
-    Registers halves = b.unpack(op.getA());
-    for (size_t index = 0; index < held.size(); index += 2)
-      add(b.pair(halves[held[index]], halves[held[index + 1]]));
+    for (Value pair : pairLeftOperand(b, op))
+      add(pair);
   } else {
     left.emplace(op.getA(), 0);
     add(describeOwnRows(b, op, *left));
@@ -191,7 +207,7 @@ static void emitWgmma(PtxBuilder &b, MmaOp op, const Fragments &fragments,
           text += left->describe('a', firstLeft, row, k);
         text += fmt::format(
             "wgmma.mma_async.sync.aligned.m64n{0}k16.f32.{1}.{1} {2}, "
-            "{3}, b, 1, 1, 1, {4}{5:d};\n",
+            "{3}, b, {6:d}, 1, 1, {4}{5:d};\n",
             columns, getTypeName(op),
             formatVector(index * rowRegisters, columns / 2),
             left ? "a"
@@ -200,7 +216,7 @@ static void emitWgmma(PtxBuilder &b, MmaOp op, const Fragments &fragments,
             !left                ? ""
             : left->isTransposed ? "1, "
                                  : "0, ",
-            right.isTransposed);
+            right.isTransposed, !isFresh || k > 0);
       }
     }
     return group(text);
@@ -225,8 +241,8 @@ static void emitWgmma(PtxBuilder &b, MmaOp op, const Fragments &fragments,
   } else {
     text = multiply(most);
   }
-  InstructionOp product =
-      b.emit(enclose(text, !op.getAsync()), inputs, types, /*inPlace=*/true);
+  InstructionOp product = b.emit(enclose(text, !op.getAsync()), inputs, types,
+                                 /*inPlace=*/!isFresh);
   for (auto [reg, sum] : llvm::zip(fragments.registers, product.getResults()))
     sums[reg] = sum;
 }
@@ -251,8 +267,9 @@ static Registers loadMatrices(PtxBuilder &b, const Operand &operand,
 
 static void emitMmaSync(PtxBuilder &b, MmaOp op, const Fragments &fragments,
                         Registers &sums) {
-  Operand left(op.getA(), 0);
   Operand right(op.getB(), 1);
+  Registers held = op.getFromRegisters() ? pairLeftOperand(b, op) : Registers();
+  int64_t depth = right.type.getShape()[0];
   SmallVector<Value> origin = b.getSubgroupOrigin(getDistribution(op), 1);
   std::string text =
       fmt::format("mma.sync.aligned.m16n8k16.row.col.f32.{0}.{0}.f32 "
@@ -260,7 +277,7 @@ static void emitMmaSync(PtxBuilder &b, MmaOp op, const Fragments &fragments,
                   getTypeName(op), formatVector(0, 4), formatVector(8, 4),
                   formatVector(12, 2));
   const Indices &columns = fragments.columns;
-  for (int64_t k = 0; k < left.type.getShape()[1]; k += kFragmentDepth) {
+  for (int64_t k = 0; k < depth; k += kFragmentDepth) {
     Registers rights;
     for (size_t first = 0; first < columns.size(); first += 2) {
       size_t last = std::min(first + 1, columns.size() - 1);
@@ -270,8 +287,11 @@ static void emitMmaSync(PtxBuilder &b, MmaOp op, const Fragments &fragments,
                                2 * (last - first + 1)));
     }
     for (auto [index, row] : llvm::enumerate(fragments.rows)) {
-      Registers lefts =
-          loadMatrices(b, left, origin[0], {row, k}, {8, 0}, {0, 8}, 4);
+      Registers lefts = held.empty()
+                            ? loadMatrices(b, Operand(op.getA(), 0), origin[0],
+                                           {row, k}, {8, 0}, {0, 8}, 4)
+                            : Registers(ArrayRef(held).slice(
+                                  (index * depth + k) / kFragmentDepth * 4, 4));
       for (size_t column = 0; column < columns.size(); ++column) {
         ArrayRef<int64_t> registers = fragments.getRegisters(index, column);
         Registers inputs = llvm::map_to_vector(
@@ -300,14 +320,6 @@ LogicalResult tile::selectProduct(MmaOp op) {
             (!isWgmma(op) && buffer.getPanelWidth() % 8 == 0 &&
              buffer.getShape()[buffer.getLayout().getContiguous()] % 8 == 0));
   };
-  auto isHeld = [&](Value operand) {
-    if (!isa<TileType>(operand.getType()) || op.getAsync())
-      return false;
-    std::optional<Fragments> held = Fragments::match(getDistribution(operand));
-    return held && fragments && held->rows == fragments->rows &&
-           std::ssize(held->columns) * kFragmentColumns ==
-               getShape(operand.getType())[1];
-  };
   bool byGroups = isWgmma(op) && fragments && fragments->fitsWarpgroups &&
                   b.plan.getTarget() == tilejit::Target::Sm90a;
   bool isCoarse = sumsFp8InF32(op);
@@ -318,7 +330,7 @@ LogicalResult tile::selectProduct(MmaOp op) {
   if (!fragments || !explainNoInstruction(op).empty() ||
       (isCoarse &&
        !(byGroups && runsAlong(op.getA(), 1) && runsAlong(op.getB(), 0))) ||
-      !(op.getFromRegisters() ? byGroups && isHeld(op.getA())
+      !(op.getFromRegisters() ? !op.getAsync() && holdsLeftOperand(op)
                               : isReadable(op.getA())) ||
       !isReadable(op.getB()) || (!byGroups && op.getInstruction() != kMmaSync))
     return emitError(op.getLoc())

@@ -52,12 +52,10 @@ private:
 } // namespace
 
 void StoreLowering::waitForTeam() {
-  // Barriers 0 and 1 are the workgroup's.
   if (warps == 1)
     b.emit("bar.warp.sync -1;");
   else
-    b.emit(fmt::format("bar.sync $0, {};", warps * kWarpSize),
-           b.add(b.div(subgroup, warps), 2));
+    b.waitForWarpgroup();
 }
 
 void StoreLowering::fill(const Box &box, size_t row, int64_t firstColumn) {

@@ -122,5 +122,12 @@ Value tile::emitElementwise(LaneBuilder &b, ElementwiseOpInterface op,
   });
   if (auto compare = dyn_cast<CompareOp>(op.getOperation()))
     return emitCompare(b, compare.getPredicate(), wide[0], wide[1]);
-  return emitConvert(b, emitArithmetic(b, kind, wide), compute, to);
+  Value result = emitArithmetic(b, kind, wide);
+  if (op->hasAttr("flush"))
+    if (auto power = result.getDefiningOp<arith::ArithFastMathInterface>();
+        power && isa<math::ExpOp, math::Exp2Op>(power))
+      power->setAttr(power.getFastMathAttrName(),
+                     arith::FastMathFlagsAttr::get(b.getContext(),
+                                                   arith::FastMathFlags::afn));
+  return emitConvert(b, result, compute, to);
 }

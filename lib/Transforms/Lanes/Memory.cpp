@@ -125,7 +125,8 @@ void Distributor::setFromMemory(Value result, Registers read) {
 }
 
 void Distributor::lower(LoadOp op) {
-  Window window(*this, op.getView(), op.getOrigin(), op, !op.getUnchecked());
+  Window window(*this, op.getView(), op.getOrigin(), op, !op.getUnchecked(),
+                getScalar(op.getEnd()));
   Value fill = getFill(op.getFill(), op);
   Registers results(countRegisters(op));
   for (const Indices &run : window.getRuns()) {

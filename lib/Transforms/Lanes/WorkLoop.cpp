@@ -95,8 +95,15 @@ LogicalResult Distributor::lowerRagged(ForTilesOp op, RowExtentOp extent) {
   SmallVector<Value> inner(ArrayRef(tileCounts).drop_front());
   Value mostTiles = inner.pop_back_val();
   Value width = multiplyAll(b, inner);
+  // Where each workgroup takes many tiles, it deals back and forth, which evens
+  // out tiles that shrink or grow along a row.
+  bool hasLoneProducer = roles && !roles.getAllProduce();
+  Value workgroup = WorkgroupIdOp::create(b);
+  Value firstStride = hasLoneProducer
+                          ? b.sub(b.mul(b.sub(workgroups, workgroup), 2), 1)
+                          : workgroups;
   auto rows = scf::ForOp::create(b, b.i32(0), tileCounts[0], b.i32(lanes),
-                                 WorkgroupIdOp::create(b).getResult());
+                                 ValueRange{workgroup, firstStride});
   b.setInsertionPointToStart(rows.getBody());
   Value row = b.add(rows.getInductionVar(), b.getLane());
   setOrigins(op, b.min(row, b.sub(tileCounts[0], 1)));
@@ -112,11 +119,17 @@ LogicalResult Distributor::lowerRagged(ForTilesOp op, RowExtentOp extent) {
   Value end = addUpLanes(b, own);
   Value total = b.shuffle(end, b.i32(lanes - 1));
 
-  Value first = rows.getRegionIterArg(0);
-  auto tiles = scf::ForOp::create(b, first, total, workgroups, first);
-  scf::YieldOp::create(b, b.sub(tiles.getResult(0), total));
-  b.setInsertionPointToStart(tiles.getBody());
-  Value number = tiles.getInductionVar();
+  SmallVector<Type> pair(2, b.getI32Type());
+  SmallVector<Location> places(2, b.getLoc());
+  auto tiles = scf::WhileOp::create(b, pair, rows.getRegionIterArgs());
+  scf::YieldOp::create(
+      b, ValueRange{b.sub(tiles.getResult(0), total), tiles.getResult(1)});
+  Block *test = b.createBlock(&tiles.getBefore(), {}, pair, places);
+  scf::ConditionOp::create(b, b.less(test->getArgument(0), total),
+                           test->getArguments());
+  Block *body = b.createBlock(&tiles.getAfter(), {}, pair, places);
+  Value number = body->getArgument(0);
+  Value stride = body->getArgument(1);
   Value lane = findLane(b, end, number);
   Value within = b.sub(number, b.shuffle(b.sub(end, own), lane));
   inner.insert(inner.begin(), mostTiles);
@@ -124,9 +137,10 @@ LogicalResult Distributor::lowerRagged(ForTilesOp op, RowExtentOp extent) {
   tile.push_back(tile.front());
   tile.front() = b.add(rows.getInductionVar(), lane);
   setOrigins(op, tile);
-  b.setInsertionPoint(scf::YieldOp::create(b, b.add(number, workgroups)));
-  if (roles && !roles.getAllProduce() &&
-      op->getParentRegion() == &roles.getProducer())
+  b.setInsertionPoint(
+      scf::YieldOp::create(b, ValueRange{b.add(number, stride),
+                                         b.sub(b.mul(workgroups, 2), stride)}));
+  if (hasLoneProducer && op->getParentRegion() == &roles.getProducer())
     b.setInsertionPointToStart(
         scf::IfOp::create(b, ElectOp::create(b)).thenBlock());
   return lowerBlock(op.getBlock());

@@ -71,6 +71,16 @@ class OnAnyArrays:
         expected = weights @ new_values[:, 0] / weights.sum(1, keepdims=True)
         np.testing.assert_allclose(self.get(output)[0], expected, atol=1e-3)
 
+    def test_prefill(self):
+        queries, keys, values = draw(3, 20, 1, 64, dtype="f2") / 4
+        arrays = [*map(self.put, (queries, np.int32([0, 20]), keys, values))]
+        output = self.put(draw(20, 1, 64))
+        scores = np.exp(queries[:, 0].astype("f8") @ keys[:, 0].T / 8)
+        for causal, weights in ((True, np.tril(scores)), (False, scores)):
+            tilejit.prefill(*arrays, output, causal=causal)
+            expected = weights @ values[:, 0] / weights.sum(1, keepdims=True)
+            np.testing.assert_allclose(self.get(output)[:, 0], expected, atol=1e-3)
+
 
 class NumPy(OnAnyArrays, unittest.TestCase):
     put = get = staticmethod(np.array)

@@ -18,6 +18,11 @@ echo "== installed, and then moved"
 cmake --install "$build" --prefix first >&2
 mv first prefix
 consume installed -DCMAKE_PREFIX_PATH="$work/prefix"
+echo "== the language model"
+cmake -S "$root/examples/llama" -B llama -G Ninja -DCMAKE_CXX_COMPILER=clang++-22 \
+  -DCMAKE_PREFIX_PATH="$work/prefix" >&2
+cmake --build llama >&2
+llama/tilejit-llama tiny --device reference --prompt 1,2 --tokens 3
 echo "== with no OpenCL runtime"
 installed/gemm 2>&1 || true
 prefix/bin/tilejit compile gemm --target spirv,sm_90a --dtype f32 --splits 2 -o k.tjb

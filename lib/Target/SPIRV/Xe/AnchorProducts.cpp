@@ -43,6 +43,9 @@ static tilejit::Result<Distribution> distributeSum(MmaOp mma) {
                          (isRowMajor(mma.getA()) ? 0 : rows) +
                              (isRowMajor(mma.getB()) ? 0 : columns));
       });
+  // With whole rows, one product's result is the next one's operand as it lies.
+  if (isChained(mma) && grid[0] % subgroups == 0)
+    split = {subgroups, 1};
   return Distribution::create(
       {.replicas = {subgroups / split[0] / split[1]},
        .axes = {{split[0], shape[0] / split[0]},

@@ -27,17 +27,25 @@ static StringRef explain(TypedValue<ViewType> view, ValueRange origin,
   return "";
 }
 
+constexpr StringLiteral kCutLines = "'until' cuts its lines";
+static bool cutsLines(auto access) {
+  return access.getEnd() &&
+         getContiguousAxis(access.getView().getType(), 2) != 1;
+}
+
 StringRef xe::explainNoBlocks(LoadOp load) {
   if (load.getFill() && !matchPattern(load.getFill(), m_PosZeroFloat()) &&
       !matchPattern(load.getFill(), m_Zero()))
     return "the fill is not 0";
+  if (cutsLines(load))
+    return kCutLines;
   return explain(load.getView(), load.getOrigin(),
                  getDims(load.getType()).size());
 }
 
 StringRef xe::explainNoBlocks(StoreOp store) {
-  if (store.getEnd() && getContiguousAxis(store.getView().getType(), 2) != 1)
-    return "'until' cuts its lines";
+  if (cutsLines(store))
+    return kCutLines;
   return explain(store.getView(), store.getOrigin(),
                  getDims(store.getValue().getType()).size());
 }

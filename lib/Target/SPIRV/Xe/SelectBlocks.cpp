@@ -167,7 +167,7 @@ LogicalResult xe::selectBlocks(LoadOp op) {
     return refuse(op, reason);
   const auto &[strips, isTransposed, placeCount, stripCount] = *blocks;
   XeBuilder b(op);
-  Window window(b, op.getView(), op.getOrigin());
+  Window window(b, op.getView(), op.getOrigin(), op.getEnd());
   window.move(b.getSubgroupOrigin(getDistribution(op)));
 
   Type element = b.getLaneType(getElementType(op.getType()));

@@ -1,0 +1,75 @@
+// Where a loop computes one product's operand from another's result, warpgroups
+// left alone stay in step, and the tensor cores idle while all of them compute.
+// So they take turns at it, passing a token through a circle of named barriers.
+
+#include "Target/PTX/Fragments.h"
+#include "Target/PTX/Select.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+/// Those before it are the workgroup's and each warpgroup's own.
+constexpr int64_t kFirstTurnBarrier = 8;
+constexpr int64_t kMostTurns = 4;
+/// For each element between them. With fewer, the turns take longer than the
+/// products, and are better overlapped with each other.
+constexpr int64_t kLeastProductsEach = 256;
+
+/// The two products of such a loop, or none.
+static SmallVector<MmaOp> findChain(scf::ForOp loop) {
+  SmallVector<MmaOp> products(loop.getOps<MmaOp>());
+  // One that held the token at a barrier would wait for those that need it.
+  if (products.size() != 2 || !llvm::all_of(products, isWgmma) ||
+      products[0].getFromRegisters() || !products[1].getFromRegisters() ||
+      !loop.getOps<MmaWaitOp>().empty() ||
+      loop.walk([](BarrierOp) { return WalkResult::interrupt(); })
+          .wasInterrupted())
+    return {};
+  int64_t depth = cast<SharedType>(products[0].getB().getType()).getShape()[0];
+  if (depth + products[1].getType().getShape().back() < kLeastProductsEach)
+    return {};
+  return products;
+}
+
+void mlir::tile::takeTurns(RolesOp roles) {
+  PtxBuilder b(roles);
+  int64_t count = b.plan.getThreadCount() / kWarpgroupSize;
+  SmallVector<SmallVector<MmaOp>> chains;
+  roles.getConsumer().walk([&](scf::ForOp loop) {
+    if (SmallVector<MmaOp> products = findChain(loop); !products.empty())
+      chains.push_back(products);
+  });
+  if (chains.empty() || count < 2 || count > kMostTurns)
+    return;
+
+  b.setInsertionPointToStart(&roles.getConsumer().front());
+  Value group = b.div(SubgroupIdOp::create(b), kWarpsPerGroup);
+  Value own = b.add(group, kFirstTurnBarrier);
+  Value next = b.add(b.rem(b.add(group, 1), count), kFirstTurnBarrier);
+  auto take = [&] {
+    b.emit(fmt::format("bar.sync $0, {};", 2 * kWarpgroupSize), own);
+  };
+  auto pass = [&] {
+    b.emit(fmt::format("bar.arrive $0, {};", 2 * kWarpgroupSize), next);
+  };
+  b.when(b.equal(group, count - 1), {}, [&] {
+    pass();
+    return Value();
+  });
+  for (ArrayRef<MmaOp> products : chains) {
+    Operation *first = products[0];
+    b.setInsertionPointAfter(isa<RingReleaseOp>(first->getNextNode())
+                                 ? first->getNextNode()
+                                 : first);
+    take();
+    b.setInsertionPoint(products[1]);
+    pass();
+  }
+  b.setInsertionPointToEnd(&roles.getConsumer().front());
+  b.when(b.equal(group, 0), {}, [&] {
+    take();
+    return Value();
+  });
+}
