@@ -65,17 +65,21 @@ static int countUnits(const DeviceDescription &device) {
                                    : device.subDevices[0].computeUnits;
 }
 
+/// Large clusters need the spare room, or some would find no place.
+static bool mayPad(const Entry &entry) {
+  return entry.startsEarly && !entry.tensorMaps.empty() &&
+         entry.clusterSize <= 2;
+}
+
 /// A launch that starts early fills the first SMs that fall idle, and may leave
 /// the others with nothing. With this much, no SM takes more than its share. A
-/// share of one would leave no room for the next launch, and large clusters
-/// could not all be placed.
+/// share of one would leave no room for the next launch.
 static unsigned padShared(const Entry &entry, unsigned workgroups,
                           const DeviceDescription &device) {
   constexpr int64_t kReservedBytes = 1024; // By the driver, for each workgroup.
   constexpr int64_t kGrainBytes = 256;
   int64_t share = ceilDiv(int64_t{workgroups}, int64_t{countUnits(device)});
-  if (!entry.startsEarly || entry.tensorMaps.empty() || entry.clusterSize > 2 ||
-      share < 2)
+  if (!mayPad(entry) || share < 2)
     return entry.sharedBytes;
   return std::max<int64_t>(entry.sharedBytes,
                            (device.sharedBytes + kReservedBytes) / (share + 1) -
@@ -98,7 +102,10 @@ Result<CudaModule::Function> CudaModule::loadFunction(const Entry &entry) {
                          entry.name.c_str()));
   TILEJIT_TRY(TILEJIT_CU(
       cuFuncSetAttribute, function.handle, kFunctionMaxDynamicSharedSizeBytes,
-      static_cast<int>(backend.getDescription().sharedBytes)));
+      static_cast<int>(mayPad(entry) ? std::max<int64_t>(
+                                           entry.sharedBytes,
+                                           backend.getDescription().sharedBytes)
+                                     : entry.sharedBytes)));
   if (!entry.tensorMaps.empty() && !standIn) {
     std::array<char, 2 * kStandInBytes> zeros{};
     TILEJIT_ASSIGN(memory, backend.allocate(zeros.size()));
