@@ -1,5 +1,5 @@
-// Plans for attention over many rows. Each subgroup holds whole rows of both
-// results, so that the first becomes the second's operand where it lies.
+// Plans for attention over many rows. A subgroup mostly holds whole rows of
+// both results, so that the first becomes the second's operand where it lies.
 
 #include "Plan/Planner.h"
 
@@ -20,8 +20,9 @@ struct Shape {
 /// The most that the registers hold, for sums of this many columns.
 static Shape chooseShape(Target target, const ChainSummary &chain,
                          int64_t columns) {
+  // With many columns, two subgroups share some rows, or their registers spill.
   if (isXe(target))
-    return {128, columns > 128 ? 16 : 32, 16};
+    return {columns > 64 ? 64 : 128, columns > 128 ? 16 : 32, 16};
   if (isSpirv(target) || target == Target::Reference)
     return {32, columns > 128 ? 16 : 32, 16};
   if (target == Target::Sm80 || !chain.isStreamed)

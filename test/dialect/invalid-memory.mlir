@@ -25,7 +25,7 @@ func.func @store_of_another_type(%x: !Matrix, %i: index, %half: f16) {
 
 func.func @fill_of_another_type(%x: !Matrix, %i: index, %half: f16) {
   // expected-error @below {{expects elements of the view's type 'f32', but found 'f16'}}
-  %value = "tile.load"(%x, %i, %i, %half) <{operandSegmentSizes = array<i32: 1, 2, 1>}>
+  %value = "tile.load"(%x, %i, %i, %half) <{operandSegmentSizes = array<i32: 1, 2, 1, 0>}>
       : (!Matrix, index, index, f16) -> f32
   return
 }

@@ -333,7 +333,7 @@ int main(int argc, char **argv) {
     testScaled();
     testAttention();
   }
-  REQUIRE(tilejit_device_get_compile_count(device) == (argc > 2 ? 0 : 7));
+  REQUIRE(tilejit_device_get_compile_count(device) == (argc > 2 ? 0 : 8));
   free(mirror);
   tilejit_device_release(device);
   tilejit_buffer_release(arena);
