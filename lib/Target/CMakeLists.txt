@@ -19,7 +19,7 @@ tilejit_add_room(tilejit_ptx HOLDS_IR
           PTX/ExpandMath.cpp PTX/Fragments.cpp PTX/GatherRing.cpp
           PTX/Roles.cpp PTX/Schedule.cpp PTX/Select.cpp
           PTX/SelectConversions.cpp PTX/SelectCopies.cpp
-          PTX/SelectParcels.cpp PTX/SelectProducts.cpp PTX/SelectStores.cpp PTX/TakeTurns.cpp
+          PTX/SelectParcels.cpp PTX/SelectProducts.cpp PTX/SelectStores.cpp PTX/Streams.cpp PTX/TakeTurns.cpp
           PTX/SinkEpilogue.cpp PTX/Spread.cpp PTX/StageResult.cpp
           PTX/Workarounds.cpp
   USES tilejit_transforms MLIRArithToLLVM MLIRBuiltinToLLVMIRTranslation
