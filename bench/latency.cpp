@@ -3,7 +3,7 @@
 //
 //   tilejit-latency TILE...
 
-#include "Runtime/SharedLibrary.h"
+#include "Support/SharedLibrary.h"
 #include "tilejit/Cache.h"
 #include "tilejit/Gemm.h"
 #include "tilejit/tilejit.h"

@@ -7,7 +7,8 @@ install(TARGETS tilejit_ze_cpu LIBRARY DESTINATION lib)
 install(TARGETS tilejit-cli tile-opt tilejit-conformance RUNTIME DESTINATION bin OPTIONAL)
 install(DIRECTORY include/tilejit DESTINATION include)
 install(FILES README.md CHANGELOG.md DESTINATION share/doc/tilejit)
-install(DIRECTORY docs examples DESTINATION share/doc/tilejit)
+install(DIRECTORY docs examples DESTINATION share/doc/tilejit
+        REGEX "examples/CMakeLists.txt$" EXCLUDE)
 tilejit_install_licences(share/doc/tilejit/licences "${TILEJIT_LINKED_PACKAGES};libcli11-dev;libgtest-dev")
 
 set_target_properties(tilejit_runtime PROPERTIES EXPORT_NAME runtime)

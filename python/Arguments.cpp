@@ -96,6 +96,10 @@ Result<dlpack::Tensor> Arguments::borrow(PyObject *array) {
 
 Status Arguments::addArray(PyObject *array) {
   TILEJIT_ASSIGN(tensor, borrow(array));
+  if (constexpr int kUnsigned = 1; tensor.code == kUnsigned) {
+    TILEJIT_ASSIGN(code, callFramework("get_type_code", array, kUnsigned));
+    tensor.code = PyLong_AsLong(code.get());
+  }
   TILEJIT_ASSIGN(type, getType(tensor));
   if (tensor.place.kind == dlpack::kCudaManaged)
     tensor.place.kind = dlpack::kCuda;
@@ -115,14 +119,15 @@ Status Arguments::addArray(PyObject *array) {
 }
 
 Status Arguments::add(PyObject *object) {
+  // The first checks spare a scalar the slow search for an attribute.
   if (object == Py_None)
     values.emplace_back(View());
-  else if (PyLong_Check(object))
-    values.emplace_back(int64_t{PyLong_AsLongLong(object)});
-  else if (findExchange(object) ||
-           (!PyFloat_Check(object) &&
+  else if (!PyLong_Check(object) && !PyFloat_Check(object) &&
+           (findExchange(object) ||
             PyObject_HasAttrString(object, "__dlpack__")))
     return addArray(object);
+  else if (PyIndex_Check(object))
+    values.emplace_back(int64_t{PyLong_AsLongLong(object)});
   else
     values.emplace_back(PyFloat_AsDouble(object));
   if (PyErr_Occurred())

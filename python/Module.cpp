@@ -3,7 +3,6 @@
 
 #include "Arguments.h"
 #include "Operations.h"
-#include "Plan/Signature.h"
 #include "Support/Errors.h"
 #include "tilejit/Cache.h"
 
@@ -85,10 +84,7 @@ static std::string getKey(const Arguments &arguments) {
       add(view->strides.data(), view->rank);
     } else {
       const auto *real = std::get_if<double>(&argument);
-      key += (real ? static_cast<float>(*real) == 0
-                   : std::get<int64_t>(argument) == 0)
-                 ? '0'
-                 : '1';
+      key += (real ? *real == 0 : std::get<int64_t>(argument) == 0) ? '0' : '1';
     }
   }
   return key;

@@ -106,13 +106,16 @@ def Tile_RowExtentOp : Tile_Op<"row_extent", [HasParent<"ForTilesOp">]> {
     the origin of the first axis, and on views that are only read. A loop of
     two or more axes may have one, before any write. It is then not split.
 
+    `{grows}` says that a row's later tiles take longer, as in causal attention.
+    They then start first, so that the workgroups end together.
+
     ```mlir
     tile.for_tiles (%row, %column) over [M, N] step [1, 64] {
       tile.row_extent %row
     }
     ```
   }];
-  let arguments = (ins Index:$count);
+  let arguments = (ins Index:$count, UnitAttr:$grows);
   let assemblyFormat = "$count attr-dict";
   let hasVerifier = 1;
 }

@@ -9,7 +9,8 @@ find_package(nlohmann_json 3.11 REQUIRED)
 find_package(Threads REQUIRED)
 
 add_executable(tilejit-llama
-  Checkpoint.cpp Config.cpp Graph.cpp Kernels.cpp Model.cpp Pass.cpp Weights.cpp main.cpp)
+  Checkpoint.cpp Config.cpp Graph.cpp Kernels.cpp Model.cpp Pass.cpp Quantized.cpp
+  Weights.cpp main.cpp)
 target_compile_features(tilejit-llama PRIVATE cxx_std_20)
 target_link_libraries(tilejit-llama PRIVATE
   tilejit::tilejit CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})

@@ -2,20 +2,31 @@
 
 #include "Checkpoint.h"
 
-#include <nlohmann/json.hpp>
+#include "Json.h"
 
-#include <fstream>
+#include <set>
 
 using namespace tilejit;
 namespace fs = std::filesystem;
 
 Checkpoint::Checkpoint(const fs::path &folder) {
-  // macOS leaves a hidden file beside each that it copies.
-  for (const fs::path &file : fs::directory_iterator(folder))
-    try {
+  std::set<fs::path> files;
+  if (fs::path index = folder / "model.safetensors.index.json"; exists(index))
+    readJson(index, [&](const nlohmann::json &given) {
+      for (const nlohmann::json &name : given.at("weight_map"))
+        files.insert(folder / name.get<fs::path>().filename());
+    });
+  else if (fs::path whole = folder / "model.safetensors"; exists(whole))
+    files.insert(whole);
+  else
+    // macOS leaves a hidden file beside each that it copies.
+    for (const fs::path &file : fs::directory_iterator(folder))
       if (file.extension() == ".safetensors" &&
           !file.filename().string().starts_with('.'))
-        addFile(file);
+        files.insert(file);
+  for (const fs::path &file : files)
+    try {
+      addFile(file);
     } catch (const std::exception &error) {
       throw std::runtime_error(file.string() + ": " + error.what());
     }
@@ -44,7 +55,8 @@ void Checkpoint::addFile(const fs::path &file) {
                                        entry.at("shape").get<Shape>(),
                                        first + begin, end - begin})
              .second)
-      throw std::runtime_error("another file also has " + name);
+      throw std::runtime_error(tensors.at(name).file.string() + " also has " +
+                               name);
   }
 }
 

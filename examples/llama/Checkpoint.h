@@ -5,7 +5,8 @@
 
 #include <filesystem>
 
-/// The tensors in a folder's `.safetensors` files.
+/// The tensors in a folder's `.safetensors` files: those that its index lists,
+/// if it has one.
 class Checkpoint {
 public:
   explicit Checkpoint(const std::filesystem::path &folder);

@@ -22,8 +22,8 @@ struct Config {
   /// position.
   std::vector<float> frequencies;
 
-  /// Reads a `config.json` of Hugging Face's.
-  static Config read(const std::filesystem::path &file);
+  /// Reads Hugging Face's `config.json`, and any `generation_config.json`.
+  static Config read(const std::filesystem::path &folder);
   /// `tiny`, `smollm2-135m` or `llama3-8b`.
   static Config getNamed(const std::string &name);
 };

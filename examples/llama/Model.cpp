@@ -55,9 +55,16 @@ void Model::allocateCaches(int64_t capacity) {
       if (entry * kPageSize < promptLengths[sequence] + newTokens)
         table[sequence * width + entry] = count++;
   pages = arena.upload(table, {batch, width});
-  Shape pool{count, kPageSize, config.kvHeads, config.dim};
+  // A head's rows of a page stand together, which memory serves faster.
+  auto allocate = [&] {
+    View pool =
+        arena.allocate(BF16, {count, config.kvHeads, kPageSize, config.dim});
+    std::swap(pool.shape[1], pool.shape[2]);
+    std::swap(pool.strides[1], pool.strides[2]);
+    return pool;
+  };
   while (caches.size() < weights.layers.size())
-    caches.push_back({arena.allocate(BF16, pool), arena.allocate(BF16, pool)});
+    caches.push_back({allocate(), allocate()});
 }
 
 void Model::addPrefill(const std::vector<Tokens> &prompts, bool keepsLogits) {
@@ -96,10 +103,18 @@ void Model::addPrefill(const std::vector<Tokens> &prompts, bool keepsLogits) {
   addPick(prefill, last);
 }
 
+/// Splits the last axis, which is contiguous, into its two halves.
+static View halve(View view) {
+  int last = view.rank++;
+  view.shape[last] = view.strides[last - 1] = view.shape[last - 1] / 2;
+  view.shape[last - 1] = 2;
+  view.strides[last] = 1;
+  return view;
+}
+
 View Model::addLayers(Pass &pass, const Rows &rows, const Attend &attend) {
   int64_t count = rows.tokens.shape[0];
   int64_t allHeads = config.heads + 2 * config.kvHeads;
-  int64_t half = config.dim / 2;
   View x = arena.allocate(BF16, {count, config.hidden});
   View normal = arena.allocate(BF16, {count, config.hidden});
   View projected = arena.allocate(BF16, {count, allHeads * config.dim});
@@ -119,15 +134,13 @@ View Model::addLayers(Pass &pass, const Rows &rows, const Attend &attend) {
   for (size_t index = 0; index < caches.size(); ++index) {
     const Layer &layer = weights.layers[index];
     const KvCache &cache = caches[index];
-    Shape halves{cache.keys.shape[0], kPageSize, config.kvHeads, 2, half};
     normalize(layer.attentionNorm);
     pass.add<Linear>("projection",
                      LinearOperands{normal, layer.projection, projected});
     pass.add(rotation, "rotation",
-             {reshape(projected, {count, allHeads, 2, half}), frequencies,
-              rows.sequences, rows.lengths, pages,
-              reshape(queries, {count, config.heads, 2, half}),
-              reshape(cache.keys, halves), reshape(cache.values, halves)});
+             {halve(reshape(projected, {count, allHeads, config.dim})),
+              frequencies, rows.sequences, rows.lengths, pages, halve(queries),
+              halve(cache.keys), halve(cache.values)});
     attend(queries, cache, mixed);
     pass.add<Linear>(
         "output",

@@ -1,13 +1,11 @@
 #include "Weights.h"
 
-#include <algorithm>
-#include <cmath>
+#include "Quantized.h"
+
 #include <random>
 
 using namespace tilejit;
 using enum DataType;
-
-constexpr int64_t kGroupSize = 128;
 
 namespace {
 
@@ -57,49 +55,10 @@ View Loader::loadNorm(const std::string &name, int64_t length) {
   return arena.upload(View::packed(elements.data(), BF16, Shape{length}));
 }
 
-/// Rounds to the nearest of 16 steps, in GPTQ's format. A group's largest
-/// weight becomes -8, the step with no opposite.
 PackedWeights Loader::quantize(const View &host) {
-  int64_t rows = host.shape[0];
-  int64_t columns = host.shape[1];
-  if (rows % 8 != 0 || columns % 8 != 0)
-    throw std::runtime_error(
-        "4-bit weights need lengths that are multiples of 8");
-  int64_t groups = (columns + kGroupSize - 1) / kGroupSize;
-  std::vector<uint32_t> values(columns / 8 * rows);
-  std::vector<uint32_t> zeros(groups * rows / 8, 0x77777777);
-  std::vector<float> scales(groups * rows);
-  std::vector<double> group;
-  for (int64_t row = 0; row < rows; ++row)
-    for (int64_t first = 0; first < columns; first += kGroupSize) {
-      group.clear();
-      for (int64_t column = first;
-           column < std::min(first + kGroupSize, columns); ++column)
-        group.push_back(loadElement(BF16, host.data, row * columns + column));
-      double scale =
-          std::ranges::max(group, {},
-                           [](double weight) { return std::abs(weight); }) /
-          -8;
-      scales[first / kGroupSize * rows + row] = static_cast<float>(scale);
-      for (int64_t column = first; double weight : group) {
-        auto step = static_cast<uint32_t>(
-            scale == 0 ? 8 : std::min(std::lround(weight / scale), 7L) + 8);
-        values[column / 8 * rows + row] |= step << column % 8 * 4;
-        ++column;
-      }
-    }
-  QuantizedWeights quantized{
-      .values = View::matrix(values.data(), I32, columns / 8, rows),
-      .scales = View::matrix(scales.data(), F32, groups, rows),
-      .zeros = View::matrix(zeros.data(), I32, groups, rows / 8),
-      .groupSize = kGroupSize};
-  PackedWeights packed = need(describePacked(quantized));
-  std::vector<std::byte> wordBytes(countBytes(packed.words));
-  std::vector<std::byte> groupBytes(countBytes(packed.groups));
-  packed.words.data = wordBytes.data();
-  packed.groups.data = groupBytes.data();
-  need(pack(quantized, packed));
-  return {arena.upload(packed.words), arena.upload(packed.groups)};
+  Quantized quantized(host);
+  return {arena.upload(quantized.packed.words),
+          arena.upload(quantized.packed.groups)};
 }
 
 Matrix Loader::loadMatrix(const Parts &parts, int64_t columns, int bits) {

@@ -62,8 +62,8 @@ static double measure(const Device &device, const std::function<void()> &work) {
 static void run(const Options &options) {
   std::filesystem::path folder = options.model;
   bool isStored = std::filesystem::is_directory(folder);
-  Config config = isStored ? Config::read(folder / "config.json")
-                           : Config::getNamed(options.model);
+  Config config =
+      isStored ? Config::read(folder) : Config::getNamed(options.model);
   std::optional<Checkpoint> checkpoint;
   if (isStored)
     checkpoint.emplace(folder);
@@ -79,6 +79,8 @@ static void run(const Options &options) {
       throw std::runtime_error("cannot write to " + options.logitsFile);
   };
   bool keepsLogits = !options.logitsFile.empty();
+  if (keepsLogits)
+    write({});
 
   Device device = need(Device::open(options.device));
   Weights weights(device, config, checkpoint ? &*checkpoint : nullptr,

@@ -59,8 +59,11 @@ struct TILEJIT_API View {
                      int64_t columns, int64_t rowStride = 0);
   /// The same memory with the axes in reverse order.
   View transposed() const;
+  bool isEmpty() const;
 };
 
+/// Of a kernel, with those that the compiler adds for its workspace.
+inline constexpr size_t kMaxParameters = 32;
 using Argument = std::variant<View, int64_t, double>;
 
 } // namespace tilejit

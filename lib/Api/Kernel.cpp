@@ -11,8 +11,8 @@ Result<Module> tilejit::compile(const KernelSource &source,
   TILEJIT_ASSIGN(summary, jit::summarize(request));
   TILEJIT_ASSIGN(sizes, getSizes(summary.signature, arguments));
   auto build = [&](const Plan &plan) -> Result<Module> {
-    TILEJIT_ASSIGN(artifact,
-                   compileArtifact(source, request, plan, sizes, device));
+    TILEJIT_ASSIGN(artifact, compileArtifact(source, request, options, plan,
+                                             sizes, device));
     Module module = artifact.module;
     module.reasons = explainPlan(summary, sizes, device, options, plan);
     module.artifact = std::make_shared<Artifact>(std::move(artifact));

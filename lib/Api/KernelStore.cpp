@@ -97,8 +97,8 @@ Result<Loaded> KernelStore::findOrCompile(const Device &handle,
                 ErrorCode::Unavailable,
                 "compiling is turned off, and no cache has {} with the plan {}",
                 source.fileName, plan.str(*summary));
-          TILEJIT_ASSIGN(artifact,
-                         compileArtifact(source, request, plan, sizes, device));
+          TILEJIT_ASSIGN(artifact, compileArtifact(source, request, options,
+                                                   plan, sizes, device));
           ++compiled;
           disk.put(planKey, getLabel("module", artifact),
                    encode({std::make_shared<Artifact>(artifact)}));

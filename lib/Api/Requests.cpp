@@ -29,6 +29,7 @@ Result<jit::Request> tilejit::makeRequest(const KernelSource &source,
 
 Result<Artifact> tilejit::compileArtifact(const KernelSource &source,
                                           const jit::Request &request,
+                                          const PlanOptions &options,
                                           const Plan &plan, const Sizes &sizes,
                                           const DeviceDescription &device) {
   TILEJIT_ASSIGN(artifact, jit::compile(request, plan, device));
@@ -36,6 +37,7 @@ Result<Artifact> tilejit::compileArtifact(const KernelSource &source,
       source.name.empty() ? artifact.signature.kernelName : source.name,
       digest(source.text),
       source.parameters,
-      {sizes.begin(), sizes.begin() + std::ssize(artifact.signature.sizes)}};
+      {sizes.begin(), sizes.begin() + std::ssize(artifact.signature.sizes)},
+      toString(options)};
   return std::move(artifact);
 }

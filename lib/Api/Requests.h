@@ -22,7 +22,8 @@ inline Result<Sizes> getSizes(const Signature &signature,
 
 /// jit::compile, and where the result came from.
 Result<Artifact> compileArtifact(const KernelSource &source,
-                                 const jit::Request &request, const Plan &plan,
+                                 const jit::Request &request,
+                                 const PlanOptions &options, const Plan &plan,
                                  const Sizes &sizes,
                                  const DeviceDescription &device);
 

@@ -13,8 +13,7 @@ namespace {
 struct Reach {
   explicit Reach(const Argument &argument) {
     const auto *view = std::get_if<View>(&argument);
-    if (!view || std::count(view->shape.begin(),
-                            view->shape.begin() + view->rank, 0) != 0)
+    if (!view || view->isEmpty())
       return;
     auto width = static_cast<double>(getByteWidth(view->type));
     size = width;

@@ -9,11 +9,6 @@
 
 namespace tilejit {
 
-/// The most values that one entry point takes, so that a launch can gather
-/// them on the stack.
-inline constexpr size_t kMaxLaunchArguments = 128;
-inline constexpr size_t kMaxTensorMaps = 8;
-
 /// A view as the copy engine sees it: boxes of it move to and from shared
 /// memory. Reads outside the view give zero, and writes there are dropped.
 struct TensorMap {
@@ -67,6 +62,8 @@ struct Origin {
   std::map<std::string, std::string> parameters;
   /// The signature's sizes, as the plan saw them.
   std::vector<int64_t> sizes;
+  /// What was pinned of the plan, some of which may not have applied.
+  std::string pins;
 };
 
 struct Artifact {

@@ -41,7 +41,7 @@ FIELDS(Entry, name, workgroupSize, sharedBytes, workAxes, clusterSize,
        clusterAxis, spread, waves, startsEarly, batonBytes, leastRows,
        tensorMaps, arguments)
 FIELDS(Module, buildFlags, plan, remarks)
-FIELDS(Origin, name, digest, parameters, sizes)
+FIELDS(Origin, name, digest, parameters, sizes, pins)
 FIELDS(Artifact, target, module, signature, entries, origin)
 
 FIELDS(TileLength, parameter, constant)

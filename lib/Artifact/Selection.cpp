@@ -53,7 +53,7 @@ static Result<Rank> rank(const Artifact &artifact, const KernelSource &source,
   TILEJIT_TRY(checkParameters(artifact.origin.parameters, source.parameters,
                               arguments));
   TILEJIT_ASSIGN(plan, parsePlanOptions(artifact.module.plan));
-  if (!obeys(plan, options))
+  if (!obeys(plan, options) && artifact.origin.pins != toString(options))
     return invalidArgument("its plan is {}", artifact.module.plan);
   TILEJIT_ASSIGN(sizes, artifact.signature.bind(arguments));
 

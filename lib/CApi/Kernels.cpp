@@ -1,7 +1,6 @@
 // Preparing and launching.
 
 #include "CApi/Border.h"
-#include "Plan/Signature.h"
 
 #include <algorithm>
 
@@ -104,7 +103,7 @@ static PrefillOperands convert(const tilejit_prefill_operands &given) {
   if (given.pages.rank != 0 && given.starts.rank != 0)
     operands.table = RaggedTable{convert(given.starts), convert(given.pages),
                                  convert(given.lengths)};
-  else if (given.pages.rank != 0)
+  else if (given.pages.rank != 0 || given.lengths.rank != 0)
     operands.table = PaddedTable{convert(given.pages), convert(given.lengths)};
   return operands;
 }

@@ -29,13 +29,6 @@ Status tilejit::checkResults(const View &queries, const View &output,
   return Success();
 }
 
-Status tilejit::checkIntegers(std::string_view name, const View &view,
-                              std::initializer_list<int64_t> lengths,
-                              std::string_view axes) {
-  TILEJIT_TRY(checkShape(name, view, lengths, axes));
-  return checkType(name, view, {DataType::I32});
-}
-
 Result<TableViews> tilejit::getTable(const PaddedTable &table,
                                      int64_t sequences, const KvCache &cache) {
   TILEJIT_TRY(checkIntegers("the page table", table.pages,

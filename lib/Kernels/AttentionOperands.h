@@ -13,9 +13,6 @@ inline constexpr int64_t kMaxLength = int64_t{1} << 30;
 /// kernel for each alignment.
 inline constexpr std::array<size_t, 5> kSmallArguments{3, 4, 5, 6, 8};
 
-Status checkIntegers(std::string_view name, const View &view,
-                     std::initializer_list<int64_t> lengths,
-                     std::string_view axes);
 Status checkResults(const View &queries, const View &output,
                     const std::optional<View> &logs,
                     const std::optional<View> &sinks);

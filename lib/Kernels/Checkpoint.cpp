@@ -135,38 +135,54 @@ CheckpointReader::create(const QuantizedWeights &weights) {
 }
 
 /// Of a matrix with 8 rows of the weights in each word.
-uint32_t CheckpointReader::getNibble(const View &view, int64_t line,
-                                     int64_t row) const {
-  int64_t place = given.format == Awq ? row % 2 * 4 + row % 8 / 2 : row % 8;
-  return *locate<uint32_t>(view, line, row / 8) >> 4 * place & 15;
+int64_t CheckpointReader::getNibbleShift(int64_t row) const {
+  return 4 * (given.format == Awq ? row % 2 * 4 + row % 8 / 2 : row % 8);
 }
 
-uint32_t CheckpointReader::getField(int64_t row, int64_t place) const {
-  int64_t column = order.empty() ? place : order[place];
-  int64_t group = column / kGgufGroupSize;
+void CheckpointReader::getFields(int64_t row, int64_t first,
+                                 std::span<uint8_t> fields) const {
+  // A copy, which the compiler knows that writing the fields cannot change.
+  const View values = given.values;
+  auto readAll = [&](auto read) {
+    const int32_t *columns = order.empty() ? nullptr : &order[first];
+    for (uint64_t place = 0; place < fields.size(); ++place)
+      fields[place] = read(columns ? columns[place] : first + place);
+  };
+  auto readBlock = [&, size = getBlockBytes()](int64_t column, int64_t byte) {
+    return *locate<uint8_t>(values, row,
+                            column / kGgufGroupSize * size + 2 + byte);
+  };
   switch (given.format) {
   case Gptq:
-    return *locate<uint32_t>(given.values, column / 8, row) >> column % 8 * 4 &
-           15;
+    return readAll([&](int64_t column) {
+      return *locate<uint32_t>(values, column >> 3, row) >> (column & 7) * 4 &
+             15;
+    });
   case Awq:
-    return getNibble(given.values, column, row);
+    return readAll([&, shift = getNibbleShift(row)](int64_t column) {
+      return *locate<uint32_t>(values, column, row / 8) >> shift & 15;
+    });
   case Int8:
-    return *locate<uint8_t>(given.values, row, column) ^ 128U;
   case Fp8:
-    return *locate<uint8_t>(given.values, row, column);
+    return readAll([&, sign = hasFloats() ? 0 : 128](int64_t column) {
+      return *locate<uint8_t>(values, row, column) ^ sign;
+    });
   case GgufQ4:
-    return getBlockByte(row, group, 2 + column % 16) >> column / 16 % 2 * 4 &
-           15;
+    return readAll([&](int64_t column) {
+      return readBlock(column, column & 15) >> (column & 16) / 4 & 15;
+    });
   case GgufQ8:
-    break;
+    return readAll(
+        [&](int64_t column) { return readBlock(column, column & 31) ^ 128; });
   }
-  return getBlockByte(row, group, 2 + column % kGgufGroupSize) ^ 128U;
 }
 
 uint32_t CheckpointReader::getZero(int64_t row, int64_t group) const {
   if (!given.zeros)
     return hasFloats() ? 0 : 1U << (bits - 1);
-  return (getNibble(*given.zeros, group, row) +
+  return ((*locate<uint32_t>(*given.zeros, group, row / 8) >>
+               getNibbleShift(row) &
+           15) +
           (given.format == Gptq ? 1 : 0)) %
          16;
 }

@@ -22,7 +22,7 @@ class CheckpointReader {
 public:
   static Result<CheckpointReader> create(const QuantizedWeights &weights);
   /// Columns are numbered so that each group's stand together.
-  uint32_t getField(int64_t row, int64_t place) const;
+  void getFields(int64_t row, int64_t first, std::span<uint8_t> fields) const;
   uint32_t getZero(int64_t row, int64_t group) const;
   double getScale(int64_t row, int64_t group) const;
   bool hasFloats() const { return given.format == WeightFormat::Fp8; }
@@ -46,7 +46,7 @@ private:
   uint8_t getBlockByte(int64_t row, int64_t group, int64_t byte) const {
     return *locate<uint8_t>(given.values, row, group * getBlockBytes() + byte);
   }
-  uint32_t getNibble(const View &view, int64_t line, int64_t row) const;
+  int64_t getNibbleShift(int64_t row) const;
   Status readGroups();
   Status readBlocks();
   Status readOrder(const View &indices);

@@ -55,9 +55,7 @@ static Status check(const GemmOperands &operands) {
         "is {}x{} and C is {}x{}",
         a.shape[row], a.shape[column], b.shape[row], b.shape[column],
         c.shape[row], c.shape[column]);
-  if (c.data && a.shape[column] > 0 && (c.data == a.data || c.data == b.data))
-    return invalidArgument("C must not overlap A or B");
-  return Success();
+  return checkApart("C", c, {a, b});
 }
 
 /// Results are stored fastest along rows, and C^T = B^T A^T.

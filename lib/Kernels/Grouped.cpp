@@ -43,21 +43,20 @@ static Result<Arguments> getArguments(const GroupedOperands &operands,
   TILEJIT_TRY(checkShape("x", x, {kAnyLength, kAnyLength}, "[M, K]"));
   TILEJIT_TRY(checkShape("the array of weights", weights,
                          {kAnyLength, kAnyLength, x.shape[1]}, "[G, N, K]"));
-  TILEJIT_TRY(checkShape("the list of ends", ends, {weights.shape[0]}, "[G]"));
+  TILEJIT_TRY(
+      checkIntegers("the list of ends", ends, {weights.shape[0]}, "[G]"));
   TILEJIT_TRY(checkShape("y", y, {x.shape[0], weights.shape[1]}, "[M, N]"));
   for (auto [name, view] : {std::pair("x", &x), {"y", &y}})
     TILEJIT_TRY(
         checkType(name, *view, {DataType::F16, DataType::BF16, DataType::F32}));
   TILEJIT_TRY(checkType("the array of weights", weights, {x.type}));
-  TILEJIT_TRY(checkType("the list of ends", ends, {DataType::I32}));
   if (ends.shape[0] > kMostGroups ||
       std::max(y.shape[0], y.shape[1]) >= kLengthLimit)
     return makeError(ErrorCode::Unsupported,
                      "there are {} groups and y is {}x{}, but the limits are "
                      "{} and lengths below 2^30",
                      ends.shape[0], y.shape[0], y.shape[1], kMostGroups);
-  if (y.data && x.shape[1] > 0 && y.data == x.data)
-    return invalidArgument("y must not overlap x");
+  TILEJIT_TRY(checkApart("y", y, {x, weights, ends}));
   return Arguments{x, weights, ends,
                    View{nullptr,
                         DataType::I32,

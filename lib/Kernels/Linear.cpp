@@ -59,10 +59,8 @@ static Status checkPacked(const PackedWeights &packed, int64_t rows,
       {steps * (groups == 2 || groups == 4 || groups == 8 ? groups : 1), rows},
       "[1, 2, 4 or 8 times K/128, rows]"));
   TILEJIT_TRY(checkType("the array of words", packed.words, {DataType::I32}));
-  if (packed.order) {
-    TILEJIT_TRY(checkShape("the order", *packed.order, {depth}, "[K]"));
-    TILEJIT_TRY(checkType("the order", *packed.order, {DataType::I32}));
-  }
+  if (packed.order)
+    TILEJIT_TRY(checkIntegers("the order", *packed.order, {depth}, "[K]"));
   return packed.words.shape[2] == 32
              ? checkType("the array of groups", packed.groups,
                          {DataType::I32, DataType::F32})
@@ -78,8 +76,6 @@ static Result<Arguments> getArguments(const LinearOperands &operands) {
         checkType(name, *view, {DataType::F16, DataType::BF16, DataType::F32}));
   if (activation > Activation::Silu)
     return invalidArgument("the activation is unknown");
-  if (y.data && x.shape[1] > 0 && y.data == x.data)
-    return invalidArgument("y must not overlap x");
   int64_t depth = x.shape[1];
   int64_t rows = std::min(y.shape[1], INT64_MAX / 2) * (isGated ? 2 : 1);
 
@@ -95,6 +91,8 @@ static Result<Arguments> getArguments(const LinearOperands &operands) {
     packed = *std::get_if<PackedWeights>(&weights);
     TILEJIT_TRY(checkPacked(packed, rows, depth));
   }
+  TILEJIT_TRY(checkApart(
+      "y", y, {x, plain, packed.words, packed.groups, bias.value_or(View())}));
   if (bias) {
     TILEJIT_TRY(
         checkShape("the bias", *bias, {rows}, isGated ? "[2 N]" : "[N]"));

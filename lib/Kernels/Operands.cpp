@@ -42,6 +42,23 @@ Status tilejit::checkType(std::string_view name, const View &view,
                          getName(view.type));
 }
 
+Status tilejit::checkIntegers(std::string_view name, const View &view,
+                              std::initializer_list<int64_t> lengths,
+                              std::string_view axes) {
+  TILEJIT_TRY(checkShape(name, view, lengths, axes));
+  return checkType(name, view, {DataType::I32});
+}
+
+Status tilejit::checkApart(std::string_view name, const View &result,
+                           std::initializer_list<View> operands) {
+  for (const View &operand : operands)
+    if (result.data && result.data == operand.data && !result.isEmpty() &&
+        !operand.isEmpty())
+      return invalidArgument("{} must not overlap what it is computed from",
+                             name);
+  return Success();
+}
+
 Status tilejit::checkCache(const KvCache &cache, DataType type, int64_t dim) {
   constexpr std::string_view kAxes = "[pages, page size, KV heads, dim]";
   const View &keys = cache.keys;

@@ -20,6 +20,12 @@ inline Status checkShape(std::string_view name, const View &view,
 }
 Status checkType(std::string_view name, const View &view,
                  std::initializer_list<DataType> types);
+Status checkIntegers(std::string_view name, const View &view,
+                     std::initializer_list<int64_t> lengths,
+                     std::string_view axes);
+/// Catches the usual slip, a result at an operand's own address.
+Status checkApart(std::string_view name, const View &result,
+                  std::initializer_list<View> operands);
 /// For new tokens of `type`, whose heads have `dim` elements.
 Status checkCache(const KvCache &cache, DataType type, int64_t dim);
 

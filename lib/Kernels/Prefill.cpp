@@ -95,14 +95,16 @@ static Result<Arguments> getArguments(const PrefillOperands &operands) {
                    operands.isCausal ? 0 : 2 * kMaxLength - 1};
 }
 
-/// Calls `use` with the kernel and its examples.
-template <typename Use>
-static std::invoke_result_t<Use, KernelSource, Arguments>
-specialize(const PrefillOperands &operands, Use use) {
+static Result<Arguments> getExamples(const PrefillOperands &operands) {
   TILEJIT_ASSIGN(examples, getArguments(operands));
   for (size_t index : kSmallArguments)
     forgetStrides(examples[index]);
   forgetStrides(examples[kQueryStartsArgument]);
+  return examples;
+}
+
+static KernelSource getSource(const PrefillOperands &operands,
+                              const Arguments &examples) {
   const View &pool = *std::get_if<View>(&examples[1]);
   int64_t heads = operands.queries.shape[1];
   int64_t dim = operands.queries.shape[2];
@@ -117,16 +119,15 @@ specialize(const PrefillOperands &operands, Use use) {
        {"D", dim}});
   if (isPaged(operands))
     source.parameters["PAGE"] = std::to_string(pool.shape[2]);
-  return use(source, examples);
+  return source;
 }
 
 Result<Prefill> Prefill::prepare(const Device &device,
                                  const PrefillOperands &operands,
                                  const PlanOptions &options) {
-  TILEJIT_ASSIGN(kernel, specialize(operands, [&](const KernelSource &source,
-                                                  const Arguments &examples) {
-                   return Kernel::prepare(device, source, examples, options);
-                 }));
+  TILEJIT_ASSIGN(examples, getExamples(operands));
+  TILEJIT_ASSIGN(kernel, Kernel::prepare(device, getSource(operands, examples),
+                                         examples, options));
   // Sub-devices share the heads, however few. Most tokens are not a sequence's
   // own.
   PartitionOptions partition = device.getPartition().getOptions();
@@ -139,10 +140,9 @@ Result<Prefill> Prefill::prepare(const Device &device,
 Result<Module> Prefill::compile(const DeviceDescription &device,
                                 const PrefillOperands &operands,
                                 const PlanOptions &options) {
-  return specialize(
-      operands, [&](const KernelSource &source, const Arguments &examples) {
-        return tilejit::compile(source, device, examples, options);
-      });
+  TILEJIT_ASSIGN(examples, getExamples(operands));
+  return tilejit::compile(getSource(operands, examples), device, examples,
+                          options);
 }
 
 Result<Arguments> Prefill::bind(const PrefillOperands &operands) const {

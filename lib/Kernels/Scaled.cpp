@@ -1,7 +1,7 @@
 #include "tilejit/Scaled.h"
 
 #include "Kernels/Operands.h"
-#include "Plan/Signature.h"
+#include "Plan/OperandClass.h"
 #include "Support/Arithmetic.h"
 
 using namespace tilejit;
@@ -59,6 +59,8 @@ static Result<Arguments> getArguments(const ScaledOperands &operands,
                                                  ceilDiv(n, kScaledBlock), k,
                                                  "[N/128, K/128]")
                                 : getRowScales(kOfWeights, weightScales, n));
+  TILEJIT_TRY(checkApart(
+      "y", y, {x, weights, xScales, weightScales, bias.value_or(View())}));
   if (bias) {
     TILEJIT_TRY(checkShape("the bias", *bias, {n}, "[N]"));
     TILEJIT_TRY(checkType("the bias", *bias, {y.type}));
@@ -67,15 +69,17 @@ static Result<Arguments> getArguments(const ScaledOperands &operands,
       x, weights, ofX, ofWeights, bias.value_or(View{nullptr, y.type, 1}), y};
 }
 
-/// Calls `use` with the kernel and its examples.
-template <typename Use>
-static std::invoke_result_t<Use, KernelSource, Arguments>
-specialize(const ScaledOperands &operands, const PlanOptions &options,
-           Target target, Use use) {
-  bool hasBlocks = hasBlockScales(operands);
-  TILEJIT_ASSIGN(examples, getArguments(operands, hasBlocks));
+static Result<Arguments> getExamples(const ScaledOperands &operands) {
+  TILEJIT_ASSIGN(examples, getArguments(operands, hasBlockScales(operands)));
   forgetStrides(examples[2]);
   forgetStrides(examples[3]);
+  return examples;
+}
+
+static Result<KernelSource> getSource(const ScaledOperands &operands,
+                                      const PlanOptions &options,
+                                      Target target) {
+  bool hasBlocks = hasBlockScales(operands);
   KernelSource source{
 #include "scaled.mlir.inc"
       ,
@@ -101,7 +105,7 @@ specialize(const ScaledOperands &operands, const PlanOptions &options,
     source.parameters["BN"] = std::to_string(columns);
     source.parameters["BK"] = std::to_string(kScaledBlock);
   }
-  return use(source, examples);
+  return source;
 }
 
 ScaledGemm::ScaledGemm(Kernel kernel, const ScaledOperands &operands)
@@ -111,23 +115,19 @@ ScaledGemm::ScaledGemm(Kernel kernel, const ScaledOperands &operands)
 Result<ScaledGemm> ScaledGemm::prepare(const Device &device,
                                        const ScaledOperands &operands,
                                        const PlanOptions &options) {
-  TILEJIT_ASSIGN(
-      kernel,
-      specialize(operands, options, device.getDescription().target,
-                 [&](const KernelSource &source, const Arguments &examples) {
-                   return Kernel::prepare(device, source, examples, options);
-                 }));
+  TILEJIT_ASSIGN(examples, getExamples(operands));
+  TILEJIT_ASSIGN(source,
+                 getSource(operands, options, device.getDescription().target));
+  TILEJIT_ASSIGN(kernel, Kernel::prepare(device, source, examples, options));
   return ScaledGemm(std::move(kernel), operands);
 }
 
 Result<Module> ScaledGemm::compile(const DeviceDescription &device,
                                    const ScaledOperands &operands,
                                    const PlanOptions &options) {
-  return specialize(operands, options, device.target,
-                    [&](const KernelSource &source, const Arguments &examples) {
-                      return tilejit::compile(source, device, examples,
-                                              options);
-                    });
+  TILEJIT_ASSIGN(examples, getExamples(operands));
+  TILEJIT_ASSIGN(source, getSource(operands, options, device.target));
+  return tilejit::compile(source, device, examples, options);
 }
 
 Result<Arguments> ScaledGemm::bind(const ScaledOperands &operands) const {

@@ -93,6 +93,21 @@ static Status packGroups(const Reader &reader, const View &groups) {
   return Success();
 }
 
+using Step = std::array<uint8_t, kPackedStep>;
+
+/// `columns` has the column that each place takes.
+template <int Bits>
+static void packStep(const Step &fields, const Step &columns, uint32_t *words,
+                     int64_t stride) {
+  constexpr int kEach = 32 / Bits;
+  for (int first = 0; first < kPackedStep; first += kEach) {
+    uint32_t word = 0;
+    for (int place = 0; place < kEach; ++place)
+      word |= uint32_t{fields[columns[first + place]]} << place * Bits;
+    words[first / kEach * stride] = word;
+  }
+}
+
 Status tilejit::pack(const QuantizedWeights &weights,
                      const PackedWeights &packed) {
   TILEJIT_ASSIGN(reader, Reader::create(weights));
@@ -101,22 +116,25 @@ Status tilejit::pack(const QuantizedWeights &weights,
   for (int64_t place = 0; packed.order && place < reader.columns; ++place)
     *locate<int32_t>(*packed.order, place) = reader.order[place];
 
-  Indices places = getPackedPlaces(kPackedStep, reader.bits);
+  Step columns{};
+  for (uint8_t column = 0;
+       int64_t place : getPackedPlaces(kPackedStep, reader.bits))
+    columns[place] = column++;
   for (int64_t step = 0; step < packed.words.shape[0]; ++step)
     for (int64_t row = 0; row < reader.rows; ++row) {
-      std::array<uint32_t, kPackedStep / 4> words{};
       int64_t first = step * kPackedStep;
-      for (int64_t column = 0; column < kPackedStep; ++column) {
-        // A field past the end is its group's zero, lest it overflow f16.
-        uint32_t field =
-            first + column < reader.columns
-                ? reader.getField(row, first + column)
-                : reader.getZero(row, (reader.columns - 1) / reader.groupSize);
-        auto bit = static_cast<uint64_t>(places[column] * reader.bits);
-        words[bit / 32] |= field << bit % 32;
-      }
-      for (int64_t word = 0; word < packed.words.shape[2]; ++word)
-        *locate<uint32_t>(packed.words, step, row, word) = words[word];
+      int64_t count = std::min(kPackedStep, reader.columns - first);
+      Step fields{};
+      // A field past the end is its group's zero, lest it overflow f16.
+      if (count < kPackedStep)
+        fields.fill(
+            reader.getZero(row, (reader.columns - 1) / reader.groupSize));
+      reader.getFields(row, first, std::span(fields).first(count));
+      (reader.bits == 4
+           ? packStep<4>
+           : packStep<8>)(fields, columns,
+                          locate<uint32_t>(packed.words, step, row),
+                          packed.words.strides[2]);
     }
   return Success();
 }

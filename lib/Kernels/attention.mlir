@@ -336,7 +336,7 @@ tile.kernel @prefill<T: type, KV: type, O: type, PAGED: int = 0, RAGGED: int = 0
     %lengths: !Lengths, %sinks: !Sinks, %output: !Results, %logs: !tile.view<? x TOKENS x f32>,
     %scale: f32, %value_scale: f32, %cap: f32, %window: i32,
     %query_starts: !Starts, %pairs: !tile.view<? x PAIRS x i32>, %lookahead: i32) {
-  tile.for_tiles (%pair, %back) over [PAIRS, TOKENS] step [1, BR] {
+  tile.for_tiles (%pair, %first) over [PAIRS, TOKENS] step [1, BR] {
     %c0 = tile.constant 0 : index
     %c1 = tile.constant 1 : index
     %height = tile.constant BR : index
@@ -352,13 +352,8 @@ tile.kernel @prefill<T: type, KV: type, O: type, PAGED: int = 0, RAGGED: int = 0
     %spare = tile.sub %height, %c1 : index
     %padded = tile.add %count, %spare : index
     %blocks = tile.div %padded, %height : index
-    tile.row_extent %blocks
+    tile.row_extent %blocks {grows}
 
-    // The last tokens see the most, so they go first.
-    %last_block = tile.sub %blocks, %c1 : index
-    %last_first = tile.mul %last_block, %height : index
-    %any_first = tile.sub %last_first, %back : index
-    %first = tile.max %any_first, %c0 : index
     %any_top = tile.add %start, %first : index
     %top = tile.max %any_top, %c0 : index
     %q = tile.load %queries[%head, %top, %c0] : !Prompts -> !Rows

@@ -20,9 +20,10 @@ struct Shape {
 /// The most that the registers hold, for sums of this many columns.
 static Shape chooseShape(Target target, const ChainSummary &chain,
                          int64_t columns) {
-  // With many columns, two subgroups share some rows, or their registers spill.
+  // With many columns, subgroups share some rows, or their registers spill.
   if (isXe(target))
-    return {columns > 64 ? 64 : 128, columns > 128 ? 16 : 32, 16};
+    return columns > 128 ? Shape{32, 16, 16}
+                         : Shape{columns > 64 ? 64 : 128, 32, 16};
   if (isSpirv(target) || target == Target::Reference)
     return {32, columns > 128 ? 16 : 32, 16};
   if (target == Target::Sm80 || !chain.isStreamed)
@@ -50,19 +51,17 @@ Plan tilejit::planChain(const Problem &problem, const ChainSummary &chain,
          (shape.rows * depth + shape.positions * (depth + columns)) * width >
              sharedBytes)
     shape.rows /= 2;
-  plan.lengths.try_emplace(first.m.parameter, shape.rows);
+  if (first.m.isFree())
+    plan.lengths.try_emplace(first.m.parameter, shape.rows);
   if (first.n.isFree())
     plan.lengths.try_emplace(first.n.parameter, shape.positions);
-  for (const LoopSummary &axis : problem.summary.workAxes)
-    if (axis.step.isFree())
-      plan.lengths.try_emplace(axis.step.parameter, 1);
+  problem.stepByOne(plan.lengths);
 
   int64_t rows = first.m.get(plan.lengths);
   plan.subgroups = problem.getSubgroups(rows / rowsEach);
   int64_t stages = isSpirv(target) && !isXe(target) ? 1 : 2;
   if (target == Target::Sm90a && chain.isStreamed) {
-    constexpr int64_t kBarrierBytes = 1024;
-    int64_t room = sharedBytes - kBarrierBytes - rows * depth * width -
+    int64_t room = sharedBytes - kRingSpareBytes - rows * depth * width -
                    plan.subgroups * kStoreBuffers * kStoreBufferBytes;
     stages = std::clamp<int64_t>(
         room / (first.n.get(plan.lengths) * (depth + columns) * width), 2, 4);

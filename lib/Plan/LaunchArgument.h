@@ -1,9 +1,15 @@
 #ifndef TILEJIT_PLAN_LAUNCHARGUMENT_H
 #define TILEJIT_PLAN_LAUNCHARGUMENT_H
 
+#include <cstddef>
 #include <cstdint>
 
 namespace tilejit {
+
+/// The most values that one entry point takes, so that a launch can gather
+/// them on the stack.
+inline constexpr size_t kMaxLaunchArguments = 128;
+inline constexpr size_t kMaxTensorMaps = 8;
 
 /// One value that an entry point takes.
 struct LaunchArgument {

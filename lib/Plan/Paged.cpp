@@ -46,9 +46,7 @@ Plan tilejit::planPaged(const Problem &problem, const PagedSummary &paged,
                         Plan plan, int64_t sharedBytes) {
   const PlanOptions &options = problem.options;
   Target target = problem.device.target;
-  for (const LoopSummary &axis : problem.summary.workAxes)
-    if (axis.step.isFree())
-      plan.lengths.try_emplace(axis.step.parameter, 1);
+  problem.stepByOne(plan.lengths);
 
   // Narrower elements are widened into a buffer before they are multiplied.
   int64_t storedBytes = 0;
@@ -82,6 +80,7 @@ Plan tilejit::planPaged(const Problem &problem, const PagedSummary &paged,
           ? 2
           : countStages(sharedBytes, rows * storedBytes,
                         storedBytes < rowBytes ? rows * rowBytes : 0));
+  plan.headStart = options.headStart.value_or(0);
   plan.splits = options.splits.value_or(
       paged.maySplit ? countBalancedSplits(problem, plan) : 1);
   plan.leastSplit = options.leastSplit.value_or(SplitPolicy::kLeastPositions);

@@ -40,6 +40,8 @@ struct Plan {
 Status checkPlanOptions(const PlanOptions &options);
 /// What parsePlanOptions reads.
 std::string toString(const PlanOptions &options);
+/// With commas between them.
+std::string listPlanKeys();
 /// Whether `plan` has each choice that `pinned` makes.
 bool obeys(const PlanOptions &plan, const PlanOptions &pinned);
 

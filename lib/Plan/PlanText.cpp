@@ -152,6 +152,13 @@ std::string tilejit::toString(const PlanOptions &options) {
   return text.erase(0, 1);
 }
 
+std::string tilejit::listPlanKeys() {
+  std::string keys = "tile";
+  for (const Field &field : kFields)
+    keys += fmt::format(", {}", field.name);
+  return keys;
+}
+
 std::string Plan::str(const KernelSummary &summary) const {
   const std::optional<ProductSummary> &product = summary.product;
   PlanOptions all{.lengths = lengths};
@@ -165,8 +172,10 @@ std::string Plan::str(const KernelSummary &summary) const {
   // What has no meaning for this kernel is left out.
   if (!summary.paged || summary.chain)
     all.leastSplit = all.longSplit = std::nullopt;
+  if ((!product && !summary.paged) || summary.chain)
+    all.headStart = std::nullopt;
   if (!product || summary.paged || summary.chain)
-    all.headStart = all.relay = all.pool = all.leastRows = std::nullopt;
+    all.relay = all.pool = all.leastRows = std::nullopt;
   if (!product || product->copyable.empty())
     all.realign = std::nullopt;
   return toString(all);

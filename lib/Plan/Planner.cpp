@@ -38,6 +38,12 @@ int64_t Problem::getStepCount(const Lengths &lengths) const {
   return summary.reduction ? countSteps(*summary.reduction, sizes, lengths) : 1;
 }
 
+void Problem::stepByOne(Lengths &lengths) const {
+  for (const LoopSummary &axis : summary.workAxes)
+    if (axis.step.isFree())
+      lengths.try_emplace(axis.step.parameter, 1);
+}
+
 int Problem::getSubgroups(int64_t wanted) const {
   if (options.subgroups)
     return *options.subgroups;
@@ -67,11 +73,8 @@ static Result<Plan> pinLengths(const Problem &problem) {
           return length.name == pinned.first;
         }))
       return invalidArgument(
-          "a plan has tile, splits, subgroups, stages, "
-          "cluster, cluster-axis, group-rows, lookahead, "
-          "spread, least-split, long-split, head-start, realign, relay, pool, "
-          "least-rows and the kernel's open parameters, but no '{}'",
-          pinned.first);
+          "a plan has {} and the kernel's open parameters, but no '{}'",
+          listPlanKeys(), pinned.first);
   for (const FreeLength &length : free)
     if (length.covers)
       plan.lengths.try_emplace(

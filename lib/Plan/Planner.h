@@ -9,6 +9,8 @@ namespace tilejit {
 
 /// Four 16-byte loads in flight for each of 128 threads.
 inline constexpr int64_t kTileBytes = 8192;
+/// Of shared memory, for a ring's barriers and its buffers' alignment.
+inline constexpr int64_t kRingSpareBytes = 1024;
 
 /// At least 1.
 int64_t countSteps(const LoopSummary &loop, const Sizes &sizes,
@@ -24,6 +26,8 @@ struct Problem {
   std::vector<int64_t> getTileCounts(const Lengths &lengths) const;
   /// The steps of the reduction loop; 1 if there is none.
   int64_t getStepCount(const Lengths &lengths) const;
+  /// Work axes that have no step yet, such as a batch, go one at a time.
+  void stepByOne(Lengths &lengths) const;
   /// `wanted`, unless the options or the source's distributions decide.
   int getSubgroups(int64_t wanted) const;
 };

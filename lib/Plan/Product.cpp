@@ -148,6 +148,7 @@ ProductPlanner::getTileShapes(const Lengths &pinned) const {
   return tiles;
 }
 
+constexpr int kMiddleRows = 192;
 /// Together they cover the heights that suit each width. Two residents let the
 /// next kernel start beside this one.
 constexpr std::array<Tiling, 12> kStretchedTilings{{
@@ -198,6 +199,9 @@ ProductPlanner::getTilings(const Lengths &pinned) const {
       tiling.tile.k = tiles.front().k;
     if (unpacks)
       tiling.residents = countUnpackers(tiling.tile);
+    // Its steps are deep, and each height's would add to the assembler's time.
+    if (unpacks && tiling.tile.m > kMiddleRows)
+      tiling.leastRows = kMiddleRows + kRowGrain;
     tilings.push_back(tiling);
   }
   return tilings;
@@ -256,11 +260,10 @@ int ProductPlanner::chooseStages(const Tiling &tiling, int subgroups) const {
   if (!engine.hasRing)
     return isSpirv(problem.device.target) && !engine.isDpas ? 1 : 2;
 
-  constexpr int64_t kBarrierBytes = 1024;
   constexpr int64_t kMostUsefulStages = 12;
   // The driver takes as much again for each further workgroup.
   int64_t room = sharedBytes / tiling.residents -
-                 std::min(tiling.residents, 2) * kBarrierBytes;
+                 std::min(tiling.residents, 2) * kRingSpareBytes;
   int64_t storeBytes = isSwapped(tiling) && tiling.tile.m <= kMostUnstagedRows
                            ? 0
                            : subgroups * kStoreBuffers * kStoreBufferBytes;
@@ -281,10 +284,7 @@ Plan ProductPlanner::fitTile(Plan plan, const Tiling &tiling) const {
         std::pair(&product.k, tile.k)})
     if (length->isFree())
       plan.lengths[length->parameter] = value;
-  // Other axes of the work loop, such as a batch, go one at a time.
-  for (const LoopSummary &axis : problem.summary.workAxes)
-    if (axis.step.isFree())
-      plan.lengths.try_emplace(axis.step.parameter, 1);
+  problem.stepByOne(plan.lengths);
   plan.subgroups = chooseSubgroups(tiling);
   plan.stages =
       problem.options.stages.value_or(chooseStages(tiling, plan.subgroups));
@@ -356,7 +356,7 @@ bool ProductPlanner::suitsRing(const Grid &grid) const {
       tile.n > (tile.m > engine.groupRows ? 2 : 1) * engine.groupRows)
     return false;
   if (grid.tiling.leastRows > 0)
-    return true;
+    return isSwapped(grid.tiling);
   // An uneven height is for rows that it covers at once.
   if (!coversRows && !std::has_single_bit(static_cast<unsigned>(tile.m)))
     return false;

@@ -3,6 +3,7 @@
 #include "Support/Errors.h"
 
 #include <algorithm>
+#include <cmath>
 
 using namespace tilejit;
 
@@ -102,4 +103,49 @@ Result<Sizes> Signature::bind(std::span<const Argument> arguments) const {
                              "length {}",
                              sizes[size].name, values[size], sizes[size].limit);
   return values;
+}
+
+/// Whether some axis steps within the span of the axes with shorter strides.
+static bool overlapsItself(const View &view) {
+  auto getStep = [&](int axis) {
+    return std::pair(std::abs(static_cast<double>(view.strides[axis])), axis);
+  };
+  for (int axis = 0; axis < view.rank; ++axis) {
+    double span = 0;
+    for (int inner = 0; inner < view.rank; ++inner)
+      if (getStep(inner) < getStep(axis))
+        span +=
+            getStep(inner).first * static_cast<double>(view.shape[inner] - 1);
+    if (view.shape[axis] > 1 && getStep(axis).first <= span)
+      return true;
+  }
+  return false;
+}
+
+Status tilejit::checkOperand(const Parameter &parameter, const View &view) {
+  if (view.isEmpty()) {
+    // The code counts a matrix's steps in 32 bits.
+    if (parameter.operandClass.suitsBlocks &&
+        std::max(view.shape[view.rank - 2], view.shape[view.rank - 1]) >
+            kBlockExtentLimit)
+      return invalidArgument("the kernel was prepared for '{}' with at most {} "
+                             "rows and columns",
+                             parameter.name, kBlockExtentLimit);
+    return Success();
+  }
+  if (!view.data)
+    return invalidArgument("'{}' has elements, but its address is null",
+                           parameter.name);
+  if (!parameter.operandClass.holds(view))
+    return invalidArgument(
+        "the kernel was prepared for '{}' with {}, but it has "
+        "{}; prepare it with the least aligned operand that it "
+        "will meet",
+        parameter.name, parameter.operandClass.str(),
+        OperandClass::of(view).str());
+  if (parameter.isWritten && overlapsItself(view))
+    return invalidArgument("'{}' is written, but its strides make its elements "
+                           "overlap",
+                           parameter.name);
+  return Success();
 }

@@ -10,7 +10,6 @@
 
 namespace tilejit {
 
-inline constexpr size_t kMaxParameters = 32;
 inline constexpr size_t kMaxSizes = 64;
 inline constexpr size_t kMaxWorkAxes = 4;
 /// Keeps sums of an extent, an origin and a tile's length far from overflow.
@@ -82,6 +81,9 @@ struct Signature {
   /// unless it fails.
   Result<Sizes> bind(std::span<const Argument> arguments) const;
 };
+
+/// Whether code that was compiled for `parameter` may be launched on `view`.
+Status checkOperand(const Parameter &parameter, const View &view);
 
 } // namespace tilejit
 

@@ -210,55 +210,6 @@ Dispatcher::getShares(std::span<const Argument> arguments,
   return shares;
 }
 
-/// Whether some axis steps within the span of the axes with shorter strides.
-static bool overlapsItself(const View &view) {
-  auto getStep = [&](int axis) {
-    return std::pair(std::abs(static_cast<double>(view.strides[axis])), axis);
-  };
-  for (int axis = 0; axis < view.rank; ++axis) {
-    double span = 0;
-    for (int inner = 0; inner < view.rank; ++inner)
-      if (getStep(inner) < getStep(axis))
-        span +=
-            getStep(inner).first * static_cast<double>(view.shape[inner] - 1);
-    if (view.shape[axis] > 1 && getStep(axis).first <= span)
-      return true;
-  }
-  return false;
-}
-
-static bool isEmpty(const View &view) {
-  return std::count(view.shape.begin(), view.shape.begin() + view.rank, 0) != 0;
-}
-
-static Status checkOperand(const Parameter &parameter, const View &view) {
-  if (isEmpty(view)) {
-    // The code counts a matrix's steps in 32 bits.
-    if (parameter.operandClass.suitsBlocks &&
-        std::max(view.shape[view.rank - 2], view.shape[view.rank - 1]) >
-            kBlockExtentLimit)
-      return invalidArgument("the kernel was prepared for '{}' with at most {} "
-                             "rows and columns",
-                             parameter.name, kBlockExtentLimit);
-    return Success();
-  }
-  if (!view.data)
-    return invalidArgument("'{}' has elements, but its address is null",
-                           parameter.name);
-  if (!parameter.operandClass.holds(view))
-    return invalidArgument(
-        "the kernel was prepared for '{}' with {}, but it has "
-        "{}; prepare it with the least aligned operand that it "
-        "will meet",
-        parameter.name, parameter.operandClass.str(),
-        OperandClass::of(view).str());
-  if (parameter.isWritten && overlapsItself(view))
-    return invalidArgument("'{}' is written, but its strides make its elements "
-                           "overlap",
-                           parameter.name);
-  return Success();
-}
-
 static uint64_t encodeScalar(DataType type, const Argument &argument) {
   const auto *integer = std::get_if<int64_t>(&argument);
   if (!isFloat(type))
@@ -302,7 +253,7 @@ Status Dispatcher::launchEntry(const Call &call, size_t entryIndex,
     switch (kind) {
     case LaunchArgument::Kind::Pointer:
       // An empty view may have any address, but 2D blocks need an aligned one.
-      add(isEmpty(call.views[index])
+      add(call.views[index].isEmpty()
               ? 0
               : reinterpret_cast<uintptr_t>(call.views[index].data),
           sizeof(void *));
@@ -400,7 +351,7 @@ Status Dispatcher::launch(std::span<const Argument> arguments,
   for (size_t index = arguments.size();
        index < arguments.size() + call.copyCount; ++index)
     if (const View &copy = call.views[index];
-        !isEmpty(copy) &&
+        !copy.isEmpty() &&
         !artifact.signature.parameters[index].operandClass.holds(copy))
       return makeError(
           ErrorCode::Unsupported,

@@ -34,3 +34,8 @@ View View::transposed() const {
   std::reverse(view.strides.begin(), view.strides.begin() + count);
   return view;
 }
+
+bool View::isEmpty() const {
+  return std::count(shape.begin(),
+                    shape.begin() + std::clamp(rank, 0, kMaxRank), 0) != 0;
+}

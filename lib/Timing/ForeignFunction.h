@@ -3,7 +3,7 @@
 #ifndef TILEJIT_TIMING_FOREIGNFUNCTION_H
 #define TILEJIT_TIMING_FOREIGNFUNCTION_H
 
-#include "Runtime/SharedLibrary.h"
+#include "Support/SharedLibrary.h"
 
 #include <functional>
 #include <memory>

@@ -71,9 +71,6 @@ private:
 } // namespace
 
 static bool isTile(Value value) { return isa<TileType>(value.getType()); }
-static int64_t countElements(Value tile) {
-  return tilejit::product(getShape(tile.getType()));
-}
 
 void Inference::tie(ValueRange values) {
   Value first;

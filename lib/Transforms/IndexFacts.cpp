@@ -33,11 +33,30 @@ static std::optional<std::pair<Attribute, int64_t>> getWorkAxis(Value index) {
                                         : getLengths(loop.getSteps())[axis]}};
 }
 
+/// A view's line divides its contiguous axis. Launches do not check an empty
+/// view, so it counts only if the work is then empty too.
+static int64_t getSizeDivisor(SizeOp size) {
+  auto kernel = size->getParentOfType<KernelOp>();
+  ArrayAttr work = getWorkLoop(kernel).getExtents();
+  int64_t divisor = 1;
+  for (Type type : kernel.getBody().getArgumentTypes())
+    if (auto view = dyn_cast<ViewType>(type);
+        view && view.getLineSize() > divisor &&
+        view.getDims()[view.getContiguousAxis()] == size.getLength() &&
+        llvm::all_of(view.getDims(), [&](Attribute length) {
+          return llvm::is_contained(work, length);
+        }))
+      divisor = view.getLineSize();
+  return divisor;
+}
+
 static int64_t getDivisor(Value index, int depth) {
   if (std::optional<int64_t> value = getConstantIntValue(index))
     return std::gcd(*value % kMaxDivisor, kMaxDivisor);
   if (auto axis = getWorkAxis(index))
     return std::gcd(axis->second, kMaxDivisor);
+  if (auto size = index.getDefiningOp<SizeOp>())
+    return getSizeDivisor(size);
   Operation *op = index.getDefiningOp();
   if (depth == kMaxDepth ||
       !isa_and_present<arith::AddIOp, arith::SubIOp, arith::MulIOp,

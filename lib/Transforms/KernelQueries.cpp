@@ -239,3 +239,7 @@ InFlightDiagnostic tile::emitBeyondDevice(Location loc) {
 bool tile::isBeyondDevice(Diagnostic &diagnostic) {
   return !diagnostic.getMetadata().empty();
 }
+
+int64_t tile::countElements(Value value) {
+  return ShapedType::getNumElements(getShape(value.getType()));
+}

@@ -73,6 +73,8 @@ inline const Distribution &getDistribution(Value tile) {
 InFlightDiagnostic emitBeyondDevice(Location loc);
 bool isBeyondDevice(Diagnostic &diagnostic);
 
+int64_t countElements(Value value);
+
 } // namespace mlir::tile
 
 #endif // TILEJIT_TRANSFORMS_KERNELQUERIES_H

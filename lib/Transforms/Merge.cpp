@@ -4,7 +4,6 @@
 
 #include "Transforms/Merge.h"
 
-#include "Layout/MixedRadix.h"
 #include "Support/Arithmetic.h"
 #include "Transforms/IndexBuilder.h"
 #include "Transforms/KernelQueries.h"
@@ -23,10 +22,6 @@ constexpr int64_t kThreads = 128;
 /// What one thread should load, over all splits; and at most at one time.
 constexpr int64_t kThreadElements = 64;
 constexpr int64_t kWordsInFlight = 96;
-
-static int64_t countElements(Value value) {
-  return tilejit::product(getShape(value.getType()));
-}
 
 static int64_t floorPower(int64_t value) {
   return static_cast<int64_t>(

@@ -262,8 +262,11 @@ tilejit::KernelSummary tile::summarize(KernelOp kernel) {
       summary.product = summarizeProduct(mma, work);
       if (auto fold = dyn_cast<FoldOp>(op->getParentOp()))
         summary.product->depth = summarizeReduction(kernel, fold);
+      // Few rows, as in decoding, are bound by memory.
+      constexpr int64_t kManyRows = 64;
+      const tilejit::TileLength &rows = summary.product->m;
       if (isa<FoldOp>(op->getParentOp()) && feedsProduct(mma) &&
-          summary.product->m.isFree())
+          (rows.isFree() || (!summary.paged && rows.constant >= kManyRows)))
         summary.chain = summarizeChain(cast<FoldOp>(op->getParentOp()));
     }
     for (Type type : op->getResultTypes()) {

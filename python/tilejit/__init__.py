@@ -7,6 +7,7 @@ when it is done. `device` and `plan` are as for the `tilejit` command.
 
 import functools
 import os
+import re
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -45,7 +46,7 @@ _find = functools.cache(_native.make)
 def configure(
     *,
     cache_dir: os.PathLike[str] | str | None = None,
-    bundles: Iterable[os.PathLike[str] | str] = (),
+    bundles: Iterable[os.PathLike[str] | str] | os.PathLike[str] | str = (),
     may_compile: bool = True,
     tuning: str = "recall",
 ) -> None:
@@ -56,6 +57,8 @@ def configure(
     does not, and "redo" replaces them.
     """
     folder = "-" if cache_dir is None else cache_dir and os.path.abspath(cache_dir)
+    if isinstance(bundles, str | os.PathLike):
+        bundles = [bundles]
     paths = [os.fspath(bundle) for bundle in bundles]
     _native.configure("yes" if may_compile else "no", str(folder), tuning, *paths)
 
@@ -91,7 +94,7 @@ def linear(
     The activation is none, relu, gelu, gelu-tanh or silu. If `gated`, that of the
     first half of the weights' rows multiplies the result of the second.
     """
-    parts = weights if isinstance(weights, tuple) else (weights,)
+    parts = tuple(weights) if isinstance(weights, tuple | list) else (weights,)
     parts += (None,) * (3 - len(parts))
     _find("linear", device, plan, activation)(x, *parts, y, bias, residual, gated)
 
@@ -203,6 +206,8 @@ def prefill(
     With `pages`, the cache is as for `decode`. Without, keys and values are
     [rows, KV heads, dim], and sequences begin at `starts`, or else as the queries do.
     """
+    if pages is None and lengths is not None:
+        raise Error("lengths go with pages; without, give starts")
     arrays = queries, keys, values, pages, lengths, output, starts, sinks, lse
     numbers = scale, window, softcap, key_scale, value_scale
     _find("prefill", device, plan)(*arrays, *numbers, query_starts, causal)
@@ -241,7 +246,7 @@ class Kernel:
         device: str = "",
         **parameters: int | str,
     ) -> None:
-        if isinstance(source, str):
+        if isinstance(source, str) and not re.fullmatch(r".*\.mlir", source):
             text, file_name = source, "kernel.mlir"
         else:
             text, file_name = Path(source).read_text("utf-8"), os.fspath(source)

@@ -6,6 +6,8 @@ from typing import Any
 _CPU = 1
 # DLPack's name for CUDA's default stream.
 _DEFAULT_STREAM = 1
+# DLPack's codes for the types of ml_dtypes, which NumPy exports only as their bits.
+_TYPE_CODES = {"bfloat16": 4, "float8_e4m3fn": 10, "float8_e5m2": 12}
 
 
 def _find(array: Any) -> Any:
@@ -29,7 +31,15 @@ def get_stream(array: Any, _: int) -> int:
     return int(framework.cuda.get_current_stream(number).ptr)
 
 
+def get_type_code(array: Any, otherwise: int) -> int:
+    scalar = getattr(getattr(array, "dtype", None), "type", None)
+    is_foreign = getattr(scalar, "__module__", "") == "ml_dtypes"
+    return _TYPE_CODES.get(array.dtype.name, otherwise) if is_foreign else otherwise
+
+
 def export(array: Any, stream: int) -> object:
+    if get_type_code(array, 0):
+        array = array.view(f"u{array.itemsize}")
     on = None if array.__dlpack_device__()[0] == _CPU else stream or _DEFAULT_STREAM
     try:
         return array.__dlpack__(stream=on, max_version=(1, 0), copy=False)

@@ -20,6 +20,7 @@ CASES = (
     "grouped --shape 4096x4096x4096,groups=8",
     "prefill --shape 1x4096",
     "prefill --shape 1x4096,dim=64",
+    "prefill --shape 1x4096,dim=256",
     "prefill --shape 1x4096,page=16",
 )
 

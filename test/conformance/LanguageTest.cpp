@@ -444,25 +444,34 @@ TEST_P(KernelTest, AStoreEndsWhereItIsTold) {
 }
 
 TEST_P(KernelTest, ARowOfWorkTilesEndsAtItsExtent) {
-  KernelSource source{R"(
-    tile.kernel @ragged<M: size, N: size>(%counts: !tile.view<M x i32>, %out: !tile.view<M x N x f32>) {
-      tile.for_tiles (%m, %n) over [M, N] step [1, 2] {
-        %narrow = tile.load %counts[%m] : !tile.view<M x i32> -> i32
-        %count = tile.convert %narrow : i32 to index
-        tile.row_extent %count
-        %ones = tile.constant 1 : !tile.tile<2xf32>
-        tile.store %ones, %out[%m, %n] : !tile.tile<2xf32>, !tile.view<M x N x f32>
-      }
-    })"};
-  // Sub-devices share the columns of this.
+  // Sub-devices share the columns of the first. The second has more rows than a
+  // subgroup has lanes.
   constexpr int64_t kColumns = 300;
-  Numbers extents{0, 3, -5, 1000, 101};
-  HostArray counts = HostArray::of(DataType::I32, {5}, extents);
-  HostArray out(DataType::F32, {5, kColumns});
-  HostArray expected = out;
-  for (int64_t index = 0; index < out.size(); ++index)
-    if (index % kColumns / 2 < std::lround(extents[index / kColumns]))
-      expected.set(index, 1);
-  ASSERT_TRUE(succeeds(runKernel(getDevice(), source, {&counts, &out})));
-  EXPECT_TRUE(out.equals(expected));
+  Numbers few{0, 3, -5, 1000, 101};
+  Numbers many(70);
+  for (size_t row = 0; row < many.size(); ++row)
+    many[row] = static_cast<double>(row * row % 37);
+  for (std::string hint : {"", "{grows}"})
+    for (const Numbers &extents : {few, many, Numbers{0, 0}}) {
+      KernelSource source{R"(
+        tile.kernel @ragged<M: size, N: size>(%counts: !tile.view<M x i32>, %out: !tile.view<M x N x f32>) {
+          tile.for_tiles (%m, %n) over [M, N] step [1, 2] {
+            %narrow = tile.load %counts[%m] : !tile.view<M x i32> -> i32
+            %count = tile.convert %narrow : i32 to index
+            tile.row_extent %count )" +
+                          hint + R"(
+            %ones = tile.constant 1 : !tile.tile<2xf32>
+            tile.store %ones, %out[%m, %n] : !tile.tile<2xf32>, !tile.view<M x N x f32>
+          }
+        })"};
+      HostArray counts =
+          HostArray::of(DataType::I32, {std::ssize(extents)}, extents);
+      HostArray out(DataType::F32, {std::ssize(extents), kColumns});
+      HostArray expected = out;
+      for (int64_t index = 0; index < out.size(); ++index)
+        if (index % kColumns / 2 < std::lround(extents[index / kColumns]))
+          expected.set(index, 1);
+      ASSERT_TRUE(succeeds(runKernel(getDevice(), source, {&counts, &out})));
+      EXPECT_TRUE(out.equals(expected)) << hint << extents.size();
+    }
 }

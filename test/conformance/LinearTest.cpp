@@ -1,6 +1,7 @@
 #include "tilejit/Linear.h"
 #include "Check/Elements.h"
 #include "OnDevice.h"
+#include "Support/Errors.h"
 
 #include <algorithm>
 #include <cmath>
@@ -33,11 +34,14 @@ struct Checkpoint {
   /// Puts GPTQ's columns in a random order.
   void shuffle(std::mt19937_64 &random);
   QuantizedWeights getTensors();
+  /// Packs them first.
+  Result<PackedWeights> upload(OnDevice &memory);
 
   WeightFormat format;
   int64_t groupSize;
   std::vector<double> weights;
   std::optional<HostArray> values, scales, zeros, indices;
+  std::optional<HostArray> words, groups, order;
 };
 
 } // namespace
@@ -182,6 +186,23 @@ static double activate(Activation activation, double z) {
   return z;
 }
 
+Result<PackedWeights> Checkpoint::upload(OnDevice &memory) {
+  TILEJIT_ASSIGN(shapes, describePacked(getTensors()));
+  auto make = [](const View &view) {
+    return HostArray(
+        view.type, Indices(view.shape.begin(), view.shape.begin() + view.rank));
+  };
+  words = make(shapes.words);
+  groups = make(shapes.groups);
+  if (shapes.order)
+    order = make(*shapes.order);
+  TILEJIT_TRY(pack(getTensors(), {onHost(words).value(), onHost(groups).value(),
+                                  onHost(order)}));
+  return PackedWeights{memory.upload(*words), memory.upload(*groups),
+                       order ? std::optional(memory.upload(*order))
+                             : std::nullopt};
+}
+
 static void check(const Device &device, const Layer &layer) {
   auto [m, n, k] = layer.shape;
   const auto &[shape, type, format, groupSize, activation, hasBias, isGated,
@@ -207,23 +228,14 @@ static void check(const Device &device, const Layer &layer) {
   if (hasResidual)
     operands.residual = operands.y;
 
-  std::optional<HostArray> words, groups, order;
+  std::optional<Checkpoint> stored;
   if (format) {
-    Checkpoint checkpoint(random, *format, rows, k, groupSize);
+    Checkpoint &checkpoint =
+        stored.emplace(random, *format, rows, k, groupSize);
     if (isOrdered)
       checkpoint.shuffle(random);
-    ASSERT_ASSIGN(shapes, describePacked(checkpoint.getTensors()));
-    words =
-        HostArray(I32, {shapes.words.shape[0], rows, shapes.words.shape[2]});
-    groups = HostArray(shapes.groups.type, {shapes.groups.shape[0], rows});
-    if (shapes.order)
-      order = HostArray(I32, {k});
-    ASSERT_TRUE(succeeds(
-        pack(checkpoint.getTensors(),
-             {onHost(words).value(), onHost(groups).value(), onHost(order)})));
-    operands.weights = PackedWeights{
-        memory.upload(*words), memory.upload(*groups),
-        order ? std::optional(memory.upload(*order)) : std::nullopt};
+    ASSERT_ASSIGN(packed, checkpoint.upload(memory));
+    operands.weights = packed;
     // This rounds each weight as the kernel must.
     plain = HostArray::of(type, {rows, k}, checkpoint.weights);
   }
@@ -303,6 +315,34 @@ TEST_P(KernelTest, LinearReadsGptqInActivationOrder) {
                       .format = WeightFormat::Gptq,
                       .groupSize = 64,
                       .isOrdered = true});
+}
+
+TEST_P(DeviceTest, UnsplitPackedWeightsGiveTheSameBitsInAnyBatch) {
+  constexpr int64_t kN = 256, kK = 1024;
+  Indices counts = isCuda() ? Indices{300, 16, 8, 1} : Indices{20, 1};
+  std::mt19937_64 random(kK);
+  OnDevice memory(getDevice());
+  Checkpoint checkpoint(random, WeightFormat::Gptq, kN, kK, 128);
+  ASSERT_ASSIGN(packed, checkpoint.upload(memory));
+  HostArray x(BF16, {counts[0], kK});
+  for (int64_t index = 0; index < x.size(); ++index)
+    x.set(index, std::lognormal_distribution<>(0, 2)(random) - 3);
+  LinearOperands operands{memory.upload(x), packed};
+  std::vector<double> whole;
+  for (int64_t rows : counts) {
+    HostArray y(F32, {rows, kN});
+    operands.x.shape[0] = rows;
+    operands.y = memory.upload(y);
+    ASSERT_ASSIGN(linear,
+                  Linear::prepare(getDevice(), operands, {.splits = 1}));
+    ASSERT_TRUE(succeeds(linear.run(operands)));
+    ASSERT_TRUE(succeeds(memory.download(y)));
+    std::vector<double> found = y.getAll();
+    if (whole.empty())
+      whole = found;
+    EXPECT_TRUE(std::equal(found.begin(), found.end(), whole.begin()))
+        << linear.getModule().plan;
+  }
 }
 
 TEST_P(DeviceTest, LinearOverRandomLayers) {

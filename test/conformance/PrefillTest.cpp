@@ -226,6 +226,19 @@ TEST_P(KernelTest, PrefillKeepsEachSequenceToItself) {
   }
 }
 
+TEST_P(KernelTest, PrefillTakesSeveralTilesInEachWorkgroup) {
+  if (!isCuda())
+    GTEST_SKIP() << "the CPU device has so few units that every case does";
+  for (auto [dim, table] :
+       {std::pair(64, Table::Contiguous), std::pair(128, Table::Contiguous),
+        std::pair(64, Table::Padded)}) {
+    Prompts prompts{{{650, 650}, {1, 300}, {200, 390}}, 12, 3, dim, table};
+    for (int64_t length = 1; length < 60; ++length)
+      prompts.sequences.emplace_back(length, length);
+    Problem(prompts, 1).check(getDevice());
+  }
+}
+
 TEST_P(KernelTest, PrefillMatchesF64OnRandomCases) {
   // The CPU device is slow to build Xe's kernels.
   bool isSlow = isXe(getDevice().getDescription().target);

@@ -1,5 +1,6 @@
 #include "ProgramBuilder.h"
 
+#include "Factorize.h"
 #include "Support/Arithmetic.h"
 
 #include <fmt/ranges.h>
@@ -60,14 +61,6 @@ std::string ProgramBuilder::drawElement(bool inMemory) {
   return pick<std::string>({"f32", "f32", "f32", "f16", "bf16", "f64",
                             "f8E4M3FN", "f8E5M2", "i8", "i16", "i32", "i32",
                             "i64"});
-}
-
-static Indices factorize(int64_t number) {
-  Indices factors;
-  for (int64_t factor = 2; number > 1; ++factor)
-    for (; number % factor == 0; number /= factor)
-      factors.push_back(factor);
-  return factors;
 }
 
 Distribution ProgramBuilder::drawDistribution(const Indices &shape) {

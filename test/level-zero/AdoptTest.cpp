@@ -2,7 +2,7 @@
 
 #include "Runtime/LevelZero/EventPool.h"
 #include "Runtime/LevelZero/Topology.h"
-#include "Runtime/SharedLibrary.h"
+#include "Support/SharedLibrary.h"
 #include "TestModule.h"
 
 #include <thread>

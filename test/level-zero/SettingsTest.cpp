@@ -2,8 +2,8 @@
 
 #include "CpuDevice.h"
 #include "Runtime/LevelZero/Extensions.h"
-#include "Runtime/SharedLibrary.h"
 #include "Support/Errors.h"
+#include "Support/SharedLibrary.h"
 #include "TestModule.h"
 
 #include <level_zero/ze_ddi.h>

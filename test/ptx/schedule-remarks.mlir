@@ -143,3 +143,27 @@ tile.kernel @accumulator_takes_all_registers(%x: !Halves) attributes {plan = #fu
     }
   }
 }
+
+// -----
+
+!Halves = !tile.view<256x256xf16, contiguous 1, align 16, line 8>
+!Columns = !tile.view<256x256xf16, contiguous 0, align 16, line 8>
+!Factor = !tile.tile<64x64xf16>
+!Sum = !tile.tile<64x64xf32>
+#relay = #tile.plan<sm_90a, subgroups = 4, subgroup_size = 32, shared_limit = 232448, stages = 2, relay = 4>
+
+tile.kernel @cut_lines_and_loop_of_its_own_length(%x: !Halves, %y: !Columns) attributes {plan = #relay} {
+  tile.for_tiles (%i) over [256] step [64] {
+    %zeros = tile.constant 0 : !Sum
+    // expected-remark @below {{TMA fetches 1 operands}}
+    // expected-remark @below {{no relay: it takes an unsplit loop}}
+    %sum = scf.for %k = %i to %i step %i iter_args(%acc = %zeros) -> !Sum {
+      %left = tile.load %x[%k, %i] {ahead} : !Halves -> !Factor
+      // expected-remark @below {{no TMA for this operand: 'until' cuts its lines}}
+      %right = tile.load %y[%i, %k] until %i {ahead} : !Columns -> !Factor
+      // expected-remark @below {{multiplied by wgmma}}
+      %next = tile.mma %left, %right, %acc : !Factor, !Factor, !Sum
+      scf.yield %next : !Sum
+    }
+  }
+}

@@ -108,3 +108,27 @@ tile.kernel @store_of_no_fragments(%x: !Halves) attributes {plan = #hopper} {
     tile.store_async %values, %x[%i, %i] by %map through %buffers : !tile.tile<64x64xf16>, !Halves, !Buffer
   }
 }
+
+// -----
+
+#spread = #tile.plan<sm_90a, subgroups = 4, subgroup_size = 32, shared_limit = 232448, spread = 2>
+
+// expected-error @below {{a spread workgroup cannot have products, roles or clusters, or be persistent}}
+tile.kernel @spread_product() attributes {plan = #spread} {
+  tile.for_tiles (%i) over [256] step [64] {
+    %a = tile.iota 0 : !tile.tile<16x16xf32>
+    %b = tile.mma %a, %a, %a : !tile.tile<16x16xf32>, !tile.tile<16x16xf32>, !tile.tile<16x16xf32>
+  }
+}
+
+// -----
+
+#hopper = #tile.plan<sm_90a, subgroups = 4, subgroup_size = 32, shared_limit = 232448>
+
+tile.kernel @narrow_baton() attributes {plan = #hopper} {
+  tile.for_tiles (%i) over [256] step [64] {
+    %halves = tile.iota 0 : !tile.tile<64x64xf16>
+    // expected-error @below {{expected tiles of 32-bit elements}}
+    tile.pass_baton %halves : !tile.tile<64x64xf16>
+  }
+}

@@ -11,6 +11,7 @@ add_executable(tilejit-unit-tests
   PlannerTest.cpp
   SplitPolicyTest.cpp
   Table.cpp)
+target_include_directories(tilejit-unit-tests PRIVATE ..)
 target_link_libraries(tilejit-unit-tests
   PRIVATE tilejit_dispatcher tilejit_host tilejit_layout tilejit_plan
           tilejit_support GTest::gtest_main)

@@ -1,5 +1,7 @@
 #include "Table.h"
 
+#include "Factorize.h"
+
 using namespace tilejit;
 using namespace tilejit::test;
 
@@ -100,14 +102,6 @@ Distribution Random::makeDistribution(int64_t rank, int64_t mostSlots,
   for (std::vector<DigitName> &names : encoding.partitions)
     shuffle(names);
   return unwrap(Distribution::create(encoding));
-}
-
-static Indices factorize(int64_t number) {
-  Indices primes;
-  for (int64_t prime = 2; number > 1; ++prime)
-    for (; number % prime == 0; number /= prime)
-      primes.push_back(prime);
-  return primes;
 }
 
 Distribution Random::makeCovering(const Indices &shape, int64_t threads) {

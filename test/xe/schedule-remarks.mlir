@@ -80,3 +80,23 @@ tile.kernel @other_target() attributes {plan = #other} {
   tile.for_tiles (%i) over [256] step [64] {
   }
 }
+
+// -----
+
+#xe = #tile.plan<xe2, subgroups = 1, subgroup_size = 16, shared_limit = 65536>
+
+!Plain = !tile.view<256x256xf32, contiguous 1, align 16, line 4>
+!Factor = !tile.tile<16x16xf16>
+!Sum = !tile.tile<16x16xf32>
+
+tile.kernel @unaligned_result(%y: !Plain) attributes {plan = #xe} {
+  tile.for_tiles (%i) over [256] step [64] {
+    %a = tile.iota 0 : !Factor
+    %b = tile.iota 1 : !Factor
+    %zeros = tile.constant 0 : !Sum
+    // expected-remark @below {{multiplied by DPAS}}
+    %sum = tile.mma %a, %b, %zeros : !Factor, !Factor, !Sum
+    // expected-remark @below {{no 2D blocks: the view is not known to start on 64 bytes}}
+    tile.store %sum, %y[%i, %i] : !Sum, !Plain
+  }
+}

@@ -1,6 +1,6 @@
 #include "OpenCl.h"
 
-#include "Runtime/SharedLibrary.h"
+#include "Support/SharedLibrary.h"
 
 #include <cstdlib>
 

@@ -14,7 +14,7 @@ Array *tilejit::getArray(const HostArgument &argument) {
   return array ? array->get() : nullptr;
 }
 
-Argument tilejit::getExample(const HostArgument &argument) {
+static Argument getExample(const HostArgument &argument) {
   if (const Array *array = getArray(argument))
     return array->getView(nullptr);
   if (const auto *integer = std::get_if<int64_t>(&argument))

@@ -19,7 +19,6 @@ inline bool isOnlyWritten(const ArgumentInfo &info) {
 Array *getArray(const HostArgument &argument);
 
 /// As Kernel::prepare takes them, with null pointers.
-Argument getExample(const HostArgument &argument);
 std::vector<Argument> getExamples(std::span<const HostArgument> arguments);
 
 /// Whether all of `text` is a decimal number, an infinity or a NaN.

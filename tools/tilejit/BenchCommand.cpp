@@ -150,8 +150,7 @@ static Status benchGemm(const BenchCommand &command) {
   const GemmFlags &flags = command.gemmFlags;
   TILEJIT_ASSIGN(shapes,
                  gatherShapes<GemmShape>(command, GemmShape::parse, "MxNxK"));
-  TILEJIT_ASSIGN(inputType,
-                 parseDataType(command.parameterFlags.dtype.value_or("bf16")));
+  TILEJIT_ASSIGN(inputType, command.parameterFlags.getType(DataType::BF16));
   TILEJIT_ASSIGN(outputType, flags.getOutputType(inputType));
   TILEJIT_ASSIGN(setup, setUp(command));
   GemmBench bench{setup.device, *setup.timer, std::nullopt, inputType,
@@ -218,8 +217,7 @@ static Status benchDecode(BenchCommand command) {
   command.shapes.erase(command.shapes.begin());
   TILEJIT_ASSIGN(policy,
                  parsePolicy(std::exchange(command.planFlags.splits, {})));
-  TILEJIT_ASSIGN(type,
-                 parseDataType(command.parameterFlags.dtype.value_or("bf16")));
+  TILEJIT_ASSIGN(type, command.parameterFlags.getType(DataType::BF16));
   auto parse = [&](std::string_view text) {
     return DecodeShape::parse(text, type);
   };

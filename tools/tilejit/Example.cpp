@@ -59,8 +59,7 @@ Result<Product> Product::parse(const ExampleFlags &flags, StringRef text) {
       llvm::split(text.empty() ? StringRef(kLargeShape) : text, ','));
   TILEJIT_ASSIGN(shape, GemmShape::parse(words.front()));
   words.erase(words.begin());
-  TILEJIT_ASSIGN(type,
-                 parseDataType(flags.parameterFlags.dtype.value_or("f16")));
+  TILEJIT_ASSIGN(type, flags.parameterFlags.getType(DataType::F16));
   TILEJIT_ASSIGN(outputType, flags.gemmFlags.getOutputType(type));
   TILEJIT_ASSIGN(options, flags.planFlags.resolve(flags.plan));
   if (flags.kernel != "gemm" &&
@@ -179,8 +178,7 @@ static Result<Example> makeScaled(const ExampleFlags &flags, StringRef text) {
 
 static Result<Example> makeDecode(const ExampleFlags &flags, StringRef text) {
   TILEJIT_ASSIGN(options, flags.planFlags.resolveForDecode(flags.plan));
-  TILEJIT_ASSIGN(type,
-                 parseDataType(flags.parameterFlags.dtype.value_or("f16")));
+  TILEJIT_ASSIGN(type, flags.parameterFlags.getType(DataType::F16));
   TILEJIT_ASSIGN(shape,
                  DecodeShape::parse(text.empty() ? "1x4096" : text, type));
   return makeExample<Decode>(shape.value.describe(), options);
@@ -189,8 +187,7 @@ static Result<Example> makeDecode(const ExampleFlags &flags, StringRef text) {
 /// Such as 4x2048,heads=32/8,page=16; with no page, the keys are contiguous.
 static Result<Example> makePrefill(const ExampleFlags &flags, StringRef text) {
   TILEJIT_ASSIGN(options, flags.planFlags.resolve(flags.plan));
-  TILEJIT_ASSIGN(type,
-                 parseDataType(flags.parameterFlags.dtype.value_or("f16")));
+  TILEJIT_ASSIGN(type, flags.parameterFlags.getType(DataType::F16));
   TILEJIT_ASSIGN(shape,
                  DecodeShape::parse(text.empty() ? "1x4096" : text, type));
   DecodeOperands like = shape.value.describe();
@@ -246,7 +243,8 @@ Result<std::vector<Example>> ExampleFlags::getExamples() const {
   if (make != makeGemm && (gemmFlags.transA || gemmFlags.transB))
     return invalidArgument("--trans-a and --trans-b apply to gemm, not to '{}'",
                            kernel);
-  if ((make == makeDecode || make == makeOwn) && gemmFlags.outDtype)
+  if ((make == makeDecode || make == makePrefill || make == makeOwn) &&
+      gemmFlags.outDtype)
     return invalidArgument(
         "--out-dtype applies to the library's products, not to '{}'", kernel);
   std::vector<Example> examples;

@@ -31,10 +31,15 @@ Result<InputFile> InputFile::open(const std::string &path) {
 }
 
 Result<std::string> InputFile::read(size_t limit) {
+  // A pipe has no size. One more byte finds a file's end.
+  uint64_t fileBytes = 0;
+  size_t first = fs::file_size(path, fileBytes)
+                     ? kFirstReadBytes
+                     : std::max<size_t>(fileBytes + 1, kFirstReadBytes);
   std::string bytes;
   while (bytes.size() < limit && !std::feof(file.get())) {
     size_t size = bytes.size();
-    bytes.resize(std::min(limit, std::max(2 * size, kFirstReadBytes)));
+    bytes.resize(std::min(limit, std::max(2 * size, first)));
     size += std::fread(&bytes[size], 1, bytes.size() - size, file.get());
     if (std::ferror(file.get()))
       return describeReadFailure(path);

@@ -47,6 +47,9 @@ struct ParameterFlags {
   std::vector<std::string> definitions;
   std::optional<std::string> dtype;
 
+  Result<DataType> getType(DataType otherwise) const {
+    return dtype ? parseDataType(*dtype) : otherwise;
+  }
   /// The kernel in a file, with these parameters. --dtype sets `T`.
   Result<KernelSource> readKernel(const std::string &path) const;
 };

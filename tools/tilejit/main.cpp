@@ -136,15 +136,19 @@ static void addFlags(CLI::App &app, DevicesCommand &command) {
   app.add_flag("--json", command.json, "Print JSON");
 }
 
+static void addDeviceFlags(CLI::App &app, auto &command) {
+  app.add_option("--device", command.device, kDeviceHelp)
+      ->capture_default_str();
+  addFlags(app, command.cacheFlags);
+  addFlags(app, command.partitionOptions);
+}
+
 static void addFlags(CLI::App &app, GemmCommand &command) {
   app.add_option("A", command.pathA, "A .npy file, [M, K]")->required();
   app.add_option("B", command.pathB, "A .npy file, [K, N]")->required();
   app.add_option("-o,--output", command.output, "The .npy file to write")
       ->required();
-  app.add_option("--device", command.device, kDeviceHelp)
-      ->capture_default_str();
-  addFlags(app, command.cacheFlags);
-  addFlags(app, command.partitionOptions);
+  addDeviceFlags(app, command);
   addFlags(app, command.gemmFlags);
   addFlags(app, command.planFlags, command.plan);
   addFlags(app, command.explainFlags);
@@ -180,10 +184,7 @@ static void addFlags(CLI::App &app, DecodeCommand &command) {
                  "The type of K and V if their files hold untyped bytes")
       ->type_name("TYPE")
       ->capture_default_str();
-  app.add_option("--device", command.device, kDeviceHelp)
-      ->capture_default_str();
-  addFlags(app, command.cacheFlags);
-  addFlags(app, command.partitionOptions);
+  addDeviceFlags(app, command);
   addFlags(app, command.planFlags, command.plan);
   addFlags(app, command.explainFlags);
 }
@@ -193,10 +194,7 @@ static void addFlags(CLI::App &app, RunCommand &command) {
   app.add_option("ARG", command.arguments,
                  "A .npy file for each view, and a number for each scalar");
   addFlags(app, command.parameterFlags, "The same as -D T=TYPE");
-  app.add_option("--device", command.device, kDeviceHelp)
-      ->capture_default_str();
-  addFlags(app, command.cacheFlags);
-  addFlags(app, command.partitionOptions);
+  addDeviceFlags(app, command);
   addFlags(app, command.planFlags, command.plan);
   addFlags(app, command.explainFlags);
 }

@@ -1,6 +1,6 @@
 #include "Runtime/Cuda/Api.h"
 
-#include "Runtime/SharedLibrary.h"
+#include "Support/SharedLibrary.h"
 
 using namespace tilejit;
 using namespace tilejit::cuda;

@@ -158,7 +158,7 @@ Status CudaModule::load() {
 Status CudaModule::encode(EncodedTensorMap &encoded, const TensorMap &map,
                           View view) const {
   const Parameter &parameter = artifact.signature.parameters[map.parameter];
-  if (std::count(view.shape.begin(), view.shape.begin() + view.rank, 0) != 0) {
+  if (view.isEmpty()) {
     view.data = standIn + (parameter.isWritten ? kStandInBytes : 0);
     view.shape.fill(1);
   }

@@ -1,6 +1,6 @@
 #include "Runtime/LevelZero/Api.h"
 
-#include "Runtime/SharedLibrary.h"
+#include "Support/SharedLibrary.h"
 
 #include <map>
 #include <mutex>

@@ -1,7 +1,7 @@
 #include "Runtime/LevelZero/Drivers.h"
 
 #include "Runtime/LevelZero/Extensions.h"
-#include "Runtime/SharedLibrary.h"
+#include "Support/SharedLibrary.h"
 
 #include <cstdlib>
 #include <filesystem>

@@ -46,11 +46,9 @@ static StringRef findBuffer(scf::ForOp loop, Rows &rows) {
   if (getThreadRun(layout, line.axis) % line.size != 0 ||
       layout.getReplicaCount() > 1)
     return "they are too few for 16 bytes in each thread";
-  SmallVector<Value> inputs{loop.getLowerBound(), loop.getUpperBound(),
-                            loop.getStep()};
-  llvm::append_range(inputs, gather.getCoordinates());
   if (gather.getFill() ||
-      !canProduce(inputs, cast<ForTilesOp>(loop->getParentOp()),
+      !canProduce(getProducerInputs(loop, gather.getCoordinates()),
+                  cast<ForTilesOp>(loop->getParentOp()),
                   /*hasTiles=*/true))
     return "they have a fill, or their coordinates are not plain arithmetic";
   rows.tile = gather;
@@ -109,6 +107,14 @@ bool tile::gatherThroughRing(scf::ForOp loop) {
   // A thread must outlive its copies.
   b.setInsertionPointToEnd(&roles.getProducer().front());
   RingDrainOp::create(b, ring);
+  if (plan.getHeadStart() > 0) {
+    IRMapping early;
+    enterHeadStart(b, roles, loop, early);
+    for (Rows &rows : streams)
+      PrefetchGatherOp::create(
+          b, rows.gather.getView(),
+          recompute(b, rows.gather.getCoordinates(), work, early));
+  }
 
   b.setInsertionPointToStart(loop.getBody());
   slot = RingWaitOp::create(b, ring);

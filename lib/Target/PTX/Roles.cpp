@@ -9,8 +9,10 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-scf::ForOp tile::copyLoopNest(IndexBuilder &b, scf::ForOp loop,
-                              IRMapping &mapping) {
+/// Builds empty copies of `loop` and the work loop around it, and leaves the
+/// builder in the inner one, which it returns.
+static scf::ForOp copyLoopNest(IndexBuilder &b, scf::ForOp loop,
+                               IRMapping &mapping) {
   auto work = cast<ForTilesOp>(loop->getParentOp());
   auto tiles = cast<ForTilesOp>(b.cloneWithoutRegions(*work));
   Block *body = b.createBlock(&tiles.getBody());
@@ -18,7 +20,8 @@ scf::ForOp tile::copyLoopNest(IndexBuilder &b, scf::ForOp loop,
     mapping.map(origin, body->addArgument(origin.getType(), origin.getLoc()));
   for (RowExtentOp extent : work.getOps<RowExtentOp>())
     RowExtentOp::create(b,
-                        recompute(b, extent.getCount(), work, mapping).front());
+                        recompute(b, extent.getCount(), work, mapping).front(),
+                        extent.getGrows());
   SmallVector<Value> bounds =
       recompute(b, {loop.getLowerBound(), loop.getUpperBound(), loop.getStep()},
                 work, mapping);
@@ -38,6 +41,27 @@ RolesOp tile::splitRoles(IndexBuilder &b, scf::ForOp loop,
   b.createBlock(&roles.getProducer());
   copyLoopNest(b, loop, mapping);
   return roles;
+}
+
+void tile::enterHeadStart(IndexBuilder &b, RolesOp roles, scf::ForOp loop,
+                          IRMapping &mapping) {
+  b.setInsertionPointToStart(&roles.getProducer().front());
+  scf::ForOp steps = copyLoopNest(b, loop, mapping);
+  cast<ForTilesOp>(steps->getParentOp()).setPersistent(false);
+  OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPoint(steps);
+  steps.setUpperBound(
+      b.min(steps.getUpperBound(),
+            b.add(steps.getLowerBound(),
+                  b.mul(steps.getStep(), getPlan(loop).getHeadStart()))));
+}
+
+SmallVector<Value> tile::getProducerInputs(scf::ForOp loop,
+                                           ValueRange coordinates) {
+  SmallVector<Value> inputs{loop.getLowerBound(), loop.getUpperBound(),
+                            loop.getStep()};
+  llvm::append_range(inputs, coordinates);
+  return inputs;
 }
 
 bool tile::canProduce(ValueRange values, ForTilesOp work, bool hasTiles) {

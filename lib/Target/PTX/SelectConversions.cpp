@@ -71,17 +71,50 @@ public:
         b, SeparateOp::create(b, TypeRange{half, half}, group).getResult(0),
         half, element);
     scale = b.pair(one, one);
-    Value zero = b.bitAnd(b.shr(group, 16), (1 << bits) - 1);
-    offset = spread(b.mul(zero, 0x10001));
+    Value zeros =
+        b.emitPure("prmt.b32 $0, $1, 0, 0x3232;", group, b.getI32Type());
+    offset = spread(zeros);
+    if (bits == 4 && isBrain) {
+      upperOffset = multiplyAdd(offset, kMinusQuarter, b.i32(kThirtyTwo));
+      upperScale = apply("mul.rn", scale, b.i32(kFour));
+    } else if (bits == 4) {
+      upperOffset = insert(b.shl(zeros, 4), 0xf0, kHalfSixtyFour);
+    }
   }
 
   /// Of the fields at bits `shift` and 16 + `shift`.
   Value decode(Value word, int64_t shift) {
+    if (shift % 8 != 0)
+      return decodeUpper(b.shr(word, shift - 4));
     return apply("mul.rn", apply("sub.rn", spread(b.shr(word, shift)), offset),
                  scale);
   }
 
 private:
+  // Pairs of bf16, and one of f16.
+  static constexpr int64_t kMinusQuarter = 0xbe80be80;
+  static constexpr int64_t kFour = 0x40804080;
+  static constexpr int64_t kThirtyTwo = 0x42004200;
+  static constexpr int64_t kTwoTo127 = 0x7f007f00;
+  static constexpr int64_t kHalfSixtyFour = 0x54005400;
+
+  /// A byte's upper field is read where it lies, which saves a shift. It
+  /// reaches bf16's exponent, but the values up to there are evenly spaced:
+  /// field q alone is q 2^-129.
+  Value decodeUpper(Value word) {
+    if (!isBrain)
+      return apply(
+          "mul.rn",
+          apply("sub.rn", insert(word, 0xf0, kHalfSixtyFour), upperOffset),
+          scale);
+    Value quarter =
+        multiplyAdd(b.bitAnd(word, 0xf000f0), kTwoTo127, upperOffset);
+    return apply("mul.rn", quarter, upperScale);
+  }
+  Value multiplyAdd(Value left, int64_t factor, Value addend) {
+    return b.emitPure("fma.rn.bf16x2 $0, $1, $2, $3;",
+                      {left, b.i32(factor), addend}, b.getI32Type());
+  }
   Value apply(StringRef name, Value left, Value right) {
     return b.emitPure(fmt::format("{}.{}x2 $0, $1, $2;", name.str(),
                                   isBrain ? "bf16" : "f16"),
@@ -108,6 +141,8 @@ private:
   int64_t base;
   Value scale;
   Value offset;
+  Value upperScale;
+  Value upperOffset;
 };
 
 } // namespace

@@ -115,7 +115,8 @@ void RingLowering::release() {
   Value barrier = getFree(advance(oldestSlot).first);
   Value lane = b.getLane();
   // Only a `wgmma` is known to have read for the whole warp.
-  if (ring.getGathered())
+  if (ring.getGathered() ||
+      !llvm::all_of(b.getBlock()->getOps<MmaOp>(), isWgmma))
     b.emit("bar.warp.sync -1;");
   if (cluster > 1)
     barrier = b.emitPure("mapa.shared::cluster.u32 $0, $1, $2;",

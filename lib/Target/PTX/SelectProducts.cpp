@@ -277,14 +277,19 @@ static void emitMmaSync(PtxBuilder &b, MmaOp op, const Fragments &fragments,
                   getTypeName(op), formatVector(0, 4), formatVector(8, 4),
                   formatVector(12, 2));
   const Indices &columns = fragments.columns;
+  // One load takes two fragments: side by side, or else one behind the other.
+  bool loadsDeep = columns.size() == 1 && depth % (2 * kFragmentDepth) == 0;
+  Registers rights;
   for (int64_t k = 0; k < depth; k += kFragmentDepth) {
-    Registers rights;
-    for (size_t first = 0; first < columns.size(); first += 2) {
+    rights.erase(rights.begin(),
+                 rights.begin() + std::min(rights.size(), 2 * columns.size()));
+    for (size_t first = rights.size() / 2; first < columns.size(); first += 2) {
       size_t last = std::min(first + 1, columns.size() - 1);
       llvm::append_range(
           rights, loadMatrices(b, right, origin[1], {k, columns[first]}, {8, 0},
-                               {0, columns[last] - columns[first]},
-                               2 * (last - first + 1)));
+                               {loadsDeep ? kFragmentDepth : 0,
+                                columns[last] - columns[first]},
+                               loadsDeep || last > first ? 4 : 2));
     }
     for (auto [index, row] : llvm::enumerate(fragments.rows)) {
       Registers lefts = held.empty()
@@ -330,8 +335,7 @@ LogicalResult tile::selectProduct(MmaOp op) {
   if (!fragments || !explainNoInstruction(op).empty() ||
       (isCoarse &&
        !(byGroups && runsAlong(op.getA(), 1) && runsAlong(op.getB(), 0))) ||
-      !(op.getFromRegisters() ? !op.getAsync() && holdsLeftOperand(op)
-                              : isReadable(op.getA())) ||
+      !(op.getFromRegisters() ? holdsLeftOperand(op) : isReadable(op.getA())) ||
       !isReadable(op.getB()) || (!byGroups && op.getInstruction() != kMmaSync))
     return emitError(op.getLoc())
            << "instruction " << op.getInstructionAttr()

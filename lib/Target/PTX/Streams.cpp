@@ -1,13 +1,12 @@
 #include "Target/PTX/Streams.h"
 
-#include "Artifact/Artifact.h"
+#include "Plan/LaunchArgument.h"
 #include "Plan/Plan.h"
 #include "Target/PTX/PTX.h"
 #include "Target/PTX/Roles.h"
 #include "Target/PTX/StageResult.h"
 #include "Transforms/IndexFacts.h"
 #include "Transforms/KernelQueries.h"
-#include "Transforms/Slices.h"
 #include "Transforms/StageOperands.h"
 
 #include "mlir/IR/Matchers.h"
@@ -26,11 +25,11 @@ int64_t tile::countProducerWarps(scf::ForOp loop) {
              : 1;
 }
 
-SmallVector<Value> tile::getProducerInputs(scf::ForOp loop, LoadOp load) {
-  SmallVector<Value> inputs{loop.getLowerBound(), loop.getUpperBound(),
-                            loop.getStep()};
-  llvm::append_range(inputs, load.getOrigin());
-  return inputs;
+/// Whether it reads a ring's buffers as they are.
+static bool readsRing(Operation *op) {
+  auto mma = dyn_cast<MmaOp>(op);
+  return mma && (isWgmma(op) || (mma.getFromRegisters() &&
+                                 mma.getA().getDefiningOp<DequantizeOp>()));
 }
 
 /// Fills in `stream`, or says why TMA cannot fetch its operand.
@@ -38,14 +37,15 @@ static StringRef findStream(scf::ForOp loop, Stream &stream) {
   auto transpose = stream.operand.getDefiningOp<TransposeOp>();
   Value window = transpose ? transpose.getSource() : stream.operand;
   LoadOp load = stream.load = window.getDefiningOp<LoadOp>();
-  bool isStill = load && load->getBlock() == loop->getBlock() &&
-                 !isWritten(load.getView());
-  if (!isStill && (!load || !load.getAhead() || load->getParentOp() != loop))
+  stream.isStill = load && load->getBlock() == loop->getBlock() &&
+                   !isWritten(load.getView());
+  if (!stream.isStill &&
+      (!load || !load.getAhead() || load->getParentOp() != loop))
     return "it is not the window of one of the fold's iterators, over a view "
            "that is only read";
   if ((transpose && !window.hasOneUse()) ||
       llvm::any_of(stream.operand.getUsers(), [&](Operation *user) {
-        return !(isWgmma(user) || isa<DequantizeOp>(user)) ||
+        return !(readsRing(user) || isa<DequantizeOp>(user)) ||
                user->getParentOp() != loop;
       }))
     return "its elements are needed in registers too";
@@ -56,7 +56,7 @@ static StringRef findStream(scf::ForOp loop, Stream &stream) {
     return "its fill is not 0";
   if (load.getEnd() && getContiguousAxis(view, 2) != 1)
     return "'until' cuts its lines";
-  if (!canProduce(getProducerInputs(loop, load),
+  if (!canProduce(getProducerInputs(loop, load.getOrigin()),
                   cast<ForTilesOp>(loop->getParentOp()), /*hasTiles=*/false))
     return "its origin is not plain scalar arithmetic";
   int axis = getContiguousAxis(view, 2);
@@ -91,7 +91,7 @@ SmallVector<Stream> tile::findStreams(scf::ForOp loop) {
       plan.getTarget(),
       (plan.getSubgroups() + countProducerWarps(loop)) * kWarpSize);
   SmallVector<Stream> streams;
-  for (MmaOp mma : llvm::make_filter_range(loop.getOps<MmaOp>(), isWgmma)) {
+  for (MmaOp mma : llvm::make_filter_range(loop.getOps<MmaOp>(), readsRing)) {
     if (mma.getType().getShape()[1] / 2 + kWgmmaSpareRegisters > registers ||
         plan.getSubgroups() > 4 * kWarpsPerGroup) {
       emitRemark(mma.getLoc(), "no TMA: no registers are left for a producer");

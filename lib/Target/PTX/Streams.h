@@ -15,6 +15,8 @@ struct Stream {
   Value operand;
   LoadOp load;
   SharedType type;
+  /// Whether it is loaded once for each work tile, before the loop.
+  bool isStill = false;
   bool isMulticast = false;
   /// Whether it has only the rows that the launch asks for.
   bool stretches = false;
@@ -22,9 +24,9 @@ struct Stream {
   Value edgeMap;
   Value buffers;
   Value ring;
+  /// In a chain, what frees its slot.
+  RingReleaseOp release;
 
-  /// Whether it is loaded once for each work tile, before the loop.
-  bool isStill() { return isa<ForTilesOp>(load->getParentOp()); }
   /// Whether it holds packed weights or their scales, which go to registers.
   bool isRead() const {
     return getBitWidth(getElementType(operand.getType())) == 32;
@@ -37,8 +39,6 @@ SmallVector<Stream> findStreams(scf::ForOp loop);
 /// Registers move between whole warpgroups, to two or more with large sums. A
 /// lone warp leaves room for more workgroups.
 int64_t countProducerWarps(scf::ForOp loop);
-
-SmallVector<Value> getProducerInputs(scf::ForOp loop, LoadOp load);
 
 } // namespace mlir::tile
 

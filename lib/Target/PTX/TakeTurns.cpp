@@ -23,7 +23,7 @@ static SmallVector<MmaOp> findChain(scf::ForOp loop) {
   // One that held the token at a barrier would wait for those that need it.
   if (products.size() != 2 || !llvm::all_of(products, isWgmma) ||
       products[0].getFromRegisters() || !products[1].getFromRegisters() ||
-      !loop.getOps<MmaWaitOp>().empty() ||
+      products[0].getAsync() ||
       loop.walk([](BarrierOp) { return WalkResult::interrupt(); })
           .wasInterrupted())
     return {};
@@ -59,12 +59,14 @@ void mlir::tile::takeTurns(RolesOp roles) {
     return Value();
   });
   for (ArrayRef<MmaOp> products : chains) {
-    Operation *first = products[0];
-    b.setInsertionPointAfter(isa<RingReleaseOp>(first->getNextNode())
-                                 ? first->getNextNode()
-                                 : first);
+    // No slot is held while it waits for the token.
+    Operation *freed = products[0];
+    for (auto release : freed->getBlock()->getOps<RingReleaseOp>())
+      if (release->isBeforeInBlock(products[1]))
+        freed = release;
+    b.setInsertionPointAfter(freed);
     take();
-    b.setInsertionPoint(products[1]);
+    b.setInsertionPointAfter(products[1]);
     pass();
   }
   b.setInsertionPointToEnd(&roles.getConsumer().front());

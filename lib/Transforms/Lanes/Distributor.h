@@ -53,6 +53,8 @@ private:
 
   // WorkLoop.cpp
   void setOrigins(ForTilesOp op, ValueRange tile);
+  FailureOr<Value> countRowTiles(RowExtentOp extent, Value firstRow);
+  FailureOr<Value> findLongestRow(RowExtentOp extent);
   LogicalResult lowerRagged(ForTilesOp op, RowExtentOp extent);
   LogicalResult lowerInputs(Value value, ForTilesOp op);
   LogicalResult lower(ForTilesOp op);
@@ -72,6 +74,8 @@ private:
   void lower(ScatterOp op);
   void lower(AtomicOp op);
   void lower(PrefetchOp op);
+  void lower(PrefetchGatherOp op);
+  void prefetch(Value view, Value offset, Value mask);
 
   // Exchange.cpp
   void writeScratch(Operation *op, const Distribution &layout,

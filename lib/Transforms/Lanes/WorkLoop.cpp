@@ -81,8 +81,52 @@ LogicalResult Distributor::lowerInputs(Value value, ForTilesOp op) {
   }));
 }
 
+/// In each lane, how far the last axis runs in one of the rows from `firstRow`.
+FailureOr<Value> Distributor::countRowTiles(RowExtentOp extent,
+                                            Value firstRow) {
+  ForTilesOp op = extent.getParentOp();
+  Value row = b.add(firstRow, b.getLane());
+  setOrigins(op, b.min(row, b.sub(tileCounts[0], 1)));
+  if (failed(lowerInputs(extent.getCount(), op)))
+    return failure();
+  Value count =
+      b.min(b.sub(b.max(b.clampToI32(getScalar(extent.getCount()), INT32_MAX),
+                        firstTiles.back()),
+                  firstTiles.back()),
+            tileCounts.back());
+  return b.select(b.less(row, tileCounts[0]), count, b.i32(0));
+}
+
+FailureOr<Value> Distributor::findLongestRow(RowExtentOp extent) {
+  int64_t lanes = b.plan.getSubgroupSize();
+  auto rows =
+      scf::ForOp::create(b, b.i32(0), tileCounts[0], b.i32(lanes), b.i32(0));
+  b.setInsertionPointToStart(rows.getBody());
+  FailureOr<Value> count = countRowTiles(extent, rows.getInductionVar());
+  if (failed(count))
+    return failure();
+  scf::YieldOp::create(b, b.max(rows.getRegionIterArg(0), *count));
+  b.setInsertionPointAfter(rows);
+  Value longest = rows.getResult(0);
+  for (int64_t gap = 1; gap < lanes; gap *= 2)
+    longest = b.max(longest, b.shuffle(longest, b.bitXor(b.getLane(), gap)));
+  // The same in all lanes, but only this lets an assembler know.
+  return b.shuffle(longest, b.i32(0));
+}
+
+/// Narrow bands share the work out best. In wide ones, which many waves can
+/// afford, neighbours find what they share in the cache.
+static Value chooseBandWidth(LaneBuilder &b, Value longest, Value rows) {
+  constexpr int64_t kMostBands = 16;
+  constexpr int64_t kEnoughSharers = 4;
+  Value twoWaves = b.ceilDiv(b.mul(WorkgroupCountOp::create(b), 2), rows);
+  return b.max(b.max(b.min(b.div(longest, twoWaves), kEnoughSharers), 1),
+               b.ceilDiv(longest, b.i32(kMostBands)));
+}
+
 /// The tiles that exist are numbered row by row, and dealt to the workgroups in
-/// turn. Each subgroup finds its own, from one row's extent in each lane.
+/// turn. Each subgroup finds its own, from one row's extent in each lane. Tiles
+/// that grow go longest first: the last band of all rows, then the one before.
 LogicalResult Distributor::lowerRagged(ForTilesOp op, RowExtentOp extent) {
   auto roles = dyn_cast<RolesOp>(op->getParentOp());
   if (!isRowExtent(extent.getCount(), op) || op.getClusterAxis())
@@ -96,26 +140,39 @@ LogicalResult Distributor::lowerRagged(ForTilesOp op, RowExtentOp extent) {
   Value mostTiles = inner.pop_back_val();
   Value width = multiplyAll(b, inner);
   // Where each workgroup takes many tiles, it deals back and forth, which evens
-  // out tiles that shrink or grow along a row.
+  // out tiles that slowly shrink.
   bool hasLoneProducer = roles && !roles.getAllProduce();
   Value workgroup = WorkgroupIdOp::create(b);
   Value firstStride = hasLoneProducer
                           ? b.sub(b.mul(b.sub(workgroups, workgroup), 2), 1)
                           : workgroups;
-  auto rows = scf::ForOp::create(b, b.i32(0), tileCounts[0], b.i32(lanes),
-                                 ValueRange{workgroup, firstStride});
+  SmallVector<Value> cursor{workgroup, firstStride};
+  Value bandStart, bandWidth;
+  if (extent.getGrows()) {
+    FailureOr<Value> longest = findLongestRow(extent);
+    if (failed(longest))
+      return failure();
+    bandWidth =
+        chooseBandWidth(b, *longest, b.max(b.mul(tileCounts[0], width), 1));
+    Value count = b.ceilDiv(*longest, bandWidth);
+    auto bands = scf::ForOp::create(b, b.i32(0), count, b.i32(1), cursor);
+    b.setInsertionPointToStart(bands.getBody());
+    bandStart =
+        b.mul(b.sub(b.sub(count, 1), bands.getInductionVar()), bandWidth);
+    llvm::copy(bands.getRegionIterArgs(), cursor.begin());
+  }
+  auto rows =
+      scf::ForOp::create(b, b.i32(0), tileCounts[0], b.i32(lanes), cursor);
+  if (extent.getGrows())
+    scf::YieldOp::create(b, rows.getResults());
   b.setInsertionPointToStart(rows.getBody());
-  Value row = b.add(rows.getInductionVar(), b.getLane());
-  setOrigins(op, b.min(row, b.sub(tileCounts[0], 1)));
-  if (failed(lowerInputs(extent.getCount(), op)))
+  FailureOr<Value> whole = countRowTiles(extent, rows.getInductionVar());
+  if (failed(whole))
     return failure();
-  Value count =
-      b.min(b.sub(b.max(b.clampToI32(getScalar(extent.getCount()), INT32_MAX),
-                        firstTiles.back()),
-                  firstTiles.back()),
-            mostTiles);
-  Value own =
-      b.select(b.less(row, tileCounts[0]), b.mul(count, width), b.i32(0));
+  Value count = extent.getGrows()
+                    ? b.min(b.max(b.sub(*whole, bandStart), 0), bandWidth)
+                    : *whole;
+  Value own = b.mul(count, width);
   Value end = addUpLanes(b, own);
   Value total = b.shuffle(end, b.i32(lanes - 1));
 
@@ -134,12 +191,15 @@ LogicalResult Distributor::lowerRagged(ForTilesOp op, RowExtentOp extent) {
   Value within = b.sub(number, b.shuffle(b.sub(end, own), lane));
   inner.insert(inner.begin(), mostTiles);
   SmallVector<Value> tile = findTile(b, within, inner, /*groupRows=*/1);
-  tile.push_back(tile.front());
+  tile.push_back(extent.getGrows()
+                     ? b.sub(b.add(bandStart, b.shuffle(count, lane)),
+                             b.add(tile.front(), 1))
+                     : tile.front());
   tile.front() = b.add(rows.getInductionVar(), lane);
   setOrigins(op, tile);
-  b.setInsertionPoint(
-      scf::YieldOp::create(b, ValueRange{b.add(number, stride),
-                                         b.sub(b.mul(workgroups, 2), stride)}));
+  Value next = op.getPersistent() ? b.add(number, stride) : b.i32(INT32_MAX);
+  b.setInsertionPoint(scf::YieldOp::create(
+      b, ValueRange{next, b.sub(b.mul(workgroups, 2), stride)}));
   if (hasLoneProducer && op->getParentRegion() == &roles.getProducer())
     b.setInsertionPointToStart(
         scf::IfOp::create(b, ElectOp::create(b)).thenBlock());

@@ -1,6 +1,7 @@
 """Runs tiny models on Level Zero, against the interpreter and against NumPy."""
 
 import json
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -126,9 +127,46 @@ def forward(weights, tokens):
     return normalize(x, weights["model.norm"]) @ weights["lm_head"].T
 
 
+def start(files):
+    """Runs a copy of the model, with keys added to its JSON files."""
+    shutil.rmtree("copy", ignore_errors=True)
+    shutil.copytree("model", "copy")
+    shutil.copy("copy/model-0.safetensors", "copy/consolidated.safetensors")
+    shards = {"a": "model-0.safetensors", "b": "model-1.safetensors"}
+    index = {"model.safetensors.index.json": {"weight_map": shards}}
+    for name, keys in (index | files).items():
+        file = Path("copy", name)
+        old = json.loads(file.read_bytes()) if file.exists() else {}
+        file.write_text(json.dumps(old | keys))
+    command = ["tilejit-llama", "copy", "--prompt=7", f"--tokens={NEW_TOKENS}"]
+    return subprocess.run(command, capture_output=True, text=True, check=False)
+
+
+def check_configs():
+    tokens = start({"config.json": {"quantization_config": None}}).stdout.split()
+    assert len(tokens) == NEW_TOKENS
+    ended = start({"generation_config.json": {"eos_token_id": [int(tokens[1])]}})
+    assert ended.stdout.split() == tokens[: tokens.index(tokens[1]) + 1]
+    for key, value in (
+        ("rope_theta", 0),
+        ("rms_norm_eps", -1),
+        ("model_type", None),
+        ("model_type", "qwen2"),
+        ("partial_rotary_factor", 0.5),
+        ("hidden_size", 128.7),
+        ("hidden_size", "128"),
+        ("tie_word_embeddings", "no"),
+        ("eos_token_id", ["2"]),
+    ):
+        refused = start({"config.json": {key: value}})
+        assert refused.returncode == 1
+        assert f"config.json: expected {key} to be" in refused.stderr, refused.stderr
+
+
 def main(device="ze:0"):
     weights = draw_weights()
     save(weights, Path("model"))
+    check_configs()
     for bits in (16, 4):
         results = zip(PROMPTS, *run("model", device, bits), strict=True)
         for prompt, tokens, logits in results:

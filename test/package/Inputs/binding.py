@@ -109,6 +109,24 @@ class NumPy(OnAnyArrays, unittest.TestCase):
             tilejit.linear(np.eye(160, dtype="f4"), packed, y)
             np.testing.assert_equal(y.T, values.astype("f4") * spread)
 
+    def test_types_of_ml_dtypes(self):
+        import ml_dtypes
+
+        x, w, scale = draw(5, 64), draw(24, 64), np.float32([[0.5]])
+        y = np.empty((5, 24), ml_dtypes.bfloat16)
+        for kind in (ml_dtypes.float8_e4m3fn, ml_dtypes.float8_e5m2):
+            tilejit.scaled_gemm(x.astype(kind), w.astype(kind), scale, scale, y)
+            np.testing.assert_equal(y.astype("f4"), x @ w.T / 4)
+
+    def test_numbers_keep_their_kind_and_size(self):
+        a, c = np.zeros((8, 8)), np.ones((8, 8))
+        tilejit.gemm(a, a, c.copy(), beta=0.0)
+        tilejit.gemm(a, a, c, beta=1e-50)
+        np.testing.assert_equal(c, 1e-50)
+        x, output = draw(4, 1, 64, dtype="f2"), draw(4, 1, 64)
+        tilejit.prefill(x, np.int32([0, 4]), x, x, output, window=np.int64(1))
+        np.testing.assert_allclose(output, x, atol=1e-3)
+
     def test_tuning(self):
         self.addCleanup(tilejit.configure)
         a, c = draw(9, 9), draw(9, 9)
@@ -124,11 +142,21 @@ class NumPy(OnAnyArrays, unittest.TestCase):
         for arguments, words in (
             ((a, a, frozen), "read-only"),
             ((a, draw(9, 8), draw(8, 8)), "B is 9x8"),
+            ((draw(8, 8), a, a), "C must not overlap"),
+            (
+                (a, a, np.lib.stride_tricks.as_strided(draw(8, 8), strides=(4, 4))),
+                "strides make its elements overlap",
+            ),
+            ((a.astype("u2"), a, a), "floats or signed integers"),
             ((a, a, 3), "must be an array"),
             ((a.astype("c8"), a, a), "argument 1"),
         ):
             with self.assertRaisesRegex(tilejit.Error, words):
                 tilejit.gemm(*arguments)
+        with self.assertRaisesRegex(tilejit.Error, "y must not overlap"):
+            tilejit.linear(draw(8, 8), a, a)
+        with self.assertRaisesRegex(tilejit.Error, "lengths go with pages"):
+            tilejit.prefill(a, a, a, a, a, lengths=a)
         with self.assertRaisesRegex(tilejit.Error, "kernel.mlir:1"):
             tilejit.Kernel("tile.kernel @")(a)
 
@@ -137,7 +165,9 @@ class NumPy(OnAnyArrays, unittest.TestCase):
         with tempfile.TemporaryDirectory() as folder:
             tilejit.configure(cache_dir=folder, may_compile=False)
             with self.assertRaisesRegex(tilejit.Error, "compiling is turned off"):
-                tilejit.Kernel(SCALE)(draw(8, dtype="f2"), 1.0, draw(8, dtype="f2"))
+                tilejit.Kernel(str(SCALE))(
+                    draw(8, dtype="f2"), 1.0, draw(8, dtype="f2")
+                )
 
 
 @unittest.skipUnless(importlib.util.find_spec("torch"), "needs PyTorch")

@@ -213,7 +213,11 @@ tilejit::parseDevices(llvm::StringRef text) {
   if (!(list ? Reader::read(*list, devices, root)
              : Reader::read(*value, devices.emplace_back(), root)))
     return invalidArgument("{}", toString(root.getError()));
-  if (devices.empty())
-    return invalidArgument("it lists no devices");
-  return devices;
+  if (!devices.empty())
+    return devices;
+  std::string message = "it lists no devices";
+  if (const json::Array *missing = object->getArray("missing"))
+    for (const json::Value &reason : *missing)
+      message += ("; " + reason.getAsString().value_or("")).str();
+  return invalidArgument("{}", message);
 }
