@@ -115,7 +115,8 @@ static View halve(View view) {
 View Model::addLayers(Pass &pass, const Rows &rows, const Attend &attend) {
   int64_t count = rows.tokens.shape[0];
   int64_t allHeads = config.heads + 2 * config.kvHeads;
-  View x = arena.allocate(BF16, {count, config.hidden});
+  // Every layer adds to this, so its rounding would count most.
+  View x = arena.allocate(F32, {count, config.hidden});
   View normal = arena.allocate(BF16, {count, config.hidden});
   View projected = arena.allocate(BF16, {count, allHeads * config.dim});
   View queries = arena.allocate(BF16, {count, config.heads, config.dim});

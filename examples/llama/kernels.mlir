@@ -4,12 +4,14 @@
 !Numbers = !tile.view<M x i32>
 
 // y[m] = table[rows[m]]: embeddings, or the last token of each prompt.
-tile.kernel @take_rows<BN: int, M: size, N: size>(%table: !tile.view<? x N x bf16>, %rows: !Numbers, %y: !Matrix) {
+tile.kernel @take_rows<O: type, BN: int, M: size, N: size>(
+    %table: !tile.view<? x N x bf16>, %rows: !Numbers, %y: !tile.view<M x N x O>) {
   tile.for_tiles (%m, %n) over [M, N] step [1, BN] {
     %narrow = tile.load %rows[%m] : !Numbers -> i32
     %row = tile.convert %narrow : i32 to index
     %part = tile.load %table[%row, %n] : !tile.view<? x N x bf16> -> !tile.tile<BN x bf16>
-    tile.store %part, %y[%m, %n] : !tile.tile<BN x bf16>, !Matrix
+    %out = tile.convert %part : !tile.tile<BN x bf16> to !tile.tile<BN x O>
+    tile.store %out, %y[%m, %n] : !tile.tile<BN x O>, !tile.view<M x N x O>
   }
 }
 
@@ -17,12 +19,11 @@ tile.kernel @take_rows<BN: int, M: size, N: size>(%table: !tile.view<? x N x bf1
 !WideRow = !tile.tile<BN x f32>
 
 tile.kernel @normalize<BN: int covers N, M: size, N: size>(
-    %x: !Matrix, %weight: !tile.view<N x bf16>, %y: !Matrix, %epsilon: f32) {
+    %x: !tile.view<M x N x f32>, %weight: !tile.view<N x bf16>, %y: !Matrix, %epsilon: f32) {
   tile.for_tiles (%m) over [M] step [1] {
     %c0 = tile.constant 0 : index
-    %stored = tile.load %x[%m, %c0] : !Matrix -> !Row
+    %values = tile.load %x[%m, %c0] : !tile.view<M x N x f32> -> !WideRow
     %stored_weights = tile.load %weight[%c0] : !tile.view<N x bf16> -> !Row
-    %values = tile.convert %stored : !Row to !WideRow
     %squares = tile.mul %values, %values : !WideRow
     %sum = tile.reduce add %squares along 0 : !WideRow to f32
     %length = tile.size N
