@@ -62,6 +62,14 @@ def time_python() -> dict[str, float]:
     return times
 
 
+def time_program(program: Path) -> dict[str, list[float]]:
+    samples = defaultdict(list)
+    for line in subprocess.check_output([program, *TILES], text=True).splitlines():
+        name, microseconds = json.loads(line)
+        samples[name].append(microseconds)
+    return samples
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
@@ -69,13 +77,15 @@ def main() -> int:
     )
     program = parser.parse_args().program
     with tempfile.TemporaryDirectory() as folder:
+        # A hit needs the driver's cache too, which holds the native code.
+        os.environ.update(
+            TILEJIT_CACHE_DIR=f"{folder}/hits", CUDA_CACHE_PATH=f"{folder}/driver"
+        )
+        hits = time_program(program)["disk hit"]
         os.environ.update(
             CUDA_CACHE_DISABLE="1", TILEJIT_CACHE_DIR=folder, TRITON_CACHE_DIR=folder
         )
-        ours = defaultdict(list)
-        for line in subprocess.check_output([program, *TILES], text=True).splitlines():
-            name, microseconds = json.loads(line)
-            ours[name].append(microseconds)
+        ours = time_program(program) | {"disk hit": hits}
         python = time_python()
 
     ratios = []

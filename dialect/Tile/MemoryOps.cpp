@@ -103,17 +103,6 @@ LogicalResult GatherOp::verify() {
                          getType(), getFill());
 }
 
-LogicalResult PrefetchGatherOp::verify() {
-  auto tiles = llvm::make_filter_range(getCoordinates().getTypes(),
-                                       llvm::IsaPred<TileType>);
-  if (tiles.empty())
-    return emitOpError("expects a tile among its coordinates");
-  ViewType view = getView().getType();
-  return verifyScattered(
-      *this, view, getCoordinates(),
-      withElementType(*tiles.begin(), view.getElementType()));
-}
-
 LogicalResult GatherAsyncOp::verify() {
   auto tiles = llvm::make_filter_range(getCoordinates().getTypes(),
                                        llvm::IsaPred<TileType>);

@@ -64,17 +64,6 @@ def Tile_PrefetchOp : Tile_Op<"prefetch"> {
   let hasVerifier = 1;
 }
 
-def Tile_PrefetchGatherOp : Tile_Op<"prefetch_gather"> {
-  let summary = "Starts to bring what a gather would read into the cache";
-  let description = "The coordinates are as for `tile.gather`.";
-  let arguments = (ins Tile_ViewType:$view, Variadic<Tile_Value>:$coordinates);
-  let assemblyFormat = [{
-    $view `[` $coordinates `:` type($coordinates) `]` attr-dict
-    `:` qualified(type($view))
-  }];
-  let hasVerifier = 1;
-}
-
 def Tile_BarrierOp : Tile_Op<"barrier"> {
   let summary = "Waits for all threads that compute";
   let description = [{

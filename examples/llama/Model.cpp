@@ -55,13 +55,8 @@ void Model::allocateCaches(int64_t capacity) {
       if (entry * kPageSize < promptLengths[sequence] + newTokens)
         table[sequence * width + entry] = count++;
   pages = arena.upload(table, {batch, width});
-  // A head's rows of a page stand together, which memory serves faster.
   auto allocate = [&] {
-    View pool =
-        arena.allocate(BF16, {count, config.kvHeads, kPageSize, config.dim});
-    std::swap(pool.shape[1], pool.shape[2]);
-    std::swap(pool.strides[1], pool.strides[2]);
-    return pool;
+    return arena.allocate(BF16, {count, kPageSize, config.kvHeads, config.dim});
   };
   while (caches.size() < weights.layers.size())
     caches.push_back({allocate(), allocate()});

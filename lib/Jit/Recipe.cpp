@@ -12,11 +12,9 @@ using namespace mlir::tile;
 /// Ragged gathers are bound by memory, of which some compute units get more.
 /// With several waves, the hardware gives those more of the work.
 static int countWaves(ForTilesOp work) {
-  auto roles = dyn_cast<RolesOp>(work->getParentOp());
-  bool isCopied = roles && !roles.getAllProduce();
-  return !work.getPersistent()                            ? 0
-         : isCopied || work.getOps<RowExtentOp>().empty() ? 1
-                                                          : 4;
+  if (!work.getPersistent())
+    return 0;
+  return work.getOps<RowExtentOp>().empty() || dealsBackAndForth(work) ? 1 : 4;
 }
 
 FailureOr<tilejit::Entry> tile::getEntry(KernelOp kernel) {

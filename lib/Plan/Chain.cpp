@@ -29,7 +29,7 @@ static Shape chooseShape(Target target, const ChainSummary &chain,
   if (target == Target::Sm80 || !chain.isStreamed)
     return {64, columns > 128 ? 16 : 32, 4};
   if (chain.isPaged)
-    return columns > 128 ? Shape{64, 64, 4} : Shape{128, 64, 8};
+    return columns > 128 ? Shape{64, 64, 4} : Shape{128, 128, 8};
   // With few columns the exponentials take longest, and a third warpgroup keeps
   // their unit busy.
   if (columns <= 64)
@@ -61,8 +61,10 @@ Plan tilejit::planChain(const Problem &problem, const ChainSummary &chain,
   plan.subgroups = problem.getSubgroups(rows / rowsEach);
   int64_t stages = isSpirv(target) && !isXe(target) ? 1 : 2;
   if (target == Target::Sm90a && chain.isStreamed) {
-    int64_t room = sharedBytes - kRingSpareBytes - rows * depth * width -
-                   plan.subgroups * kStoreBuffers * kStoreBufferBytes;
+    int64_t storeBytes =
+        chain.isPaged ? 0 : plan.subgroups * kStoreBuffers * kStoreBufferBytes;
+    int64_t room =
+        sharedBytes - kRingSpareBytes - rows * depth * width - storeBytes;
     stages = std::clamp<int64_t>(
         room / (first.n.get(plan.lengths) * (depth + columns) * width), 2, 4);
   }

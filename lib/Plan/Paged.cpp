@@ -80,7 +80,6 @@ Plan tilejit::planPaged(const Problem &problem, const PagedSummary &paged,
           ? 2
           : countStages(sharedBytes, rows * storedBytes,
                         storedBytes < rowBytes ? rows * rowBytes : 0));
-  plan.headStart = options.headStart.value_or(0);
   plan.splits = options.splits.value_or(
       paged.maySplit ? countBalancedSplits(problem, plan) : 1);
   plan.leastSplit = options.leastSplit.value_or(SplitPolicy::kLeastPositions);

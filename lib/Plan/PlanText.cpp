@@ -172,10 +172,8 @@ std::string Plan::str(const KernelSummary &summary) const {
   // What has no meaning for this kernel is left out.
   if (!summary.paged || summary.chain)
     all.leastSplit = all.longSplit = std::nullopt;
-  if ((!product && !summary.paged) || summary.chain)
-    all.headStart = std::nullopt;
   if (!product || summary.paged || summary.chain)
-    all.relay = all.pool = all.leastRows = std::nullopt;
+    all.headStart = all.relay = all.pool = all.leastRows = std::nullopt;
   if (!product || product->copyable.empty())
     all.realign = std::nullopt;
   return toString(all);

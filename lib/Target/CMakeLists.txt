@@ -16,7 +16,7 @@ tilejit_tablegen(tilejit_ptx_generated PTX/Passes.td
   Target/PTX/Passes.h.inc "-gen-pass-decls$<SEMICOLON>-name=TilePTX")
 tilejit_add_room(tilejit_ptx HOLDS_IR
   SOURCES PTX/AnchorProducts.cpp PTX/ConvertToLLVM.cpp PTX/CopyRing.cpp PTX/Emit.cpp
-          PTX/ExpandMath.cpp PTX/Fragments.cpp PTX/GatherRing.cpp
+          PTX/ExpandMath.cpp PTX/Fragments.cpp PTX/GatherRing.cpp PTX/LeaveRunning.cpp
           PTX/Roles.cpp PTX/Schedule.cpp PTX/Select.cpp
           PTX/SelectConversions.cpp PTX/SelectCopies.cpp
           PTX/SelectParcels.cpp PTX/SelectProducts.cpp PTX/SelectStores.cpp PTX/Streams.cpp PTX/TakeTurns.cpp

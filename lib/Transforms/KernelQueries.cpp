@@ -243,3 +243,11 @@ bool tile::isBeyondDevice(Diagnostic &diagnostic) {
 int64_t tile::countElements(Value value) {
   return ShapedType::getNumElements(getShape(value.getType()));
 }
+
+bool tile::dealsBackAndForth(ForTilesOp work) {
+  auto roles = dyn_cast<RolesOp>(work->getParentOp());
+  return roles &&
+         (!roles.getAllProduce() ||
+          llvm::any_of(work.getOps<RowExtentOp>(),
+                       [](RowExtentOp extent) { return extent.getGrows(); }));
+}

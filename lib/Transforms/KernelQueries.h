@@ -75,6 +75,11 @@ bool isBeyondDevice(Diagnostic &diagnostic);
 
 int64_t countElements(Value value);
 
+/// Whether a ragged loop runs as one wave, whose workgroups take their tiles in
+/// an order that turns round each time. That evens out tiles that slowly
+/// shrink.
+bool dealsBackAndForth(ForTilesOp work);
+
 } // namespace mlir::tile
 
 #endif // TILEJIT_TRANSFORMS_KERNELQUERIES_H

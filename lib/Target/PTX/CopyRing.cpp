@@ -11,7 +11,7 @@
 
 #include "Plan/LaunchArgument.h"
 #include "Plan/Plan.h"
-#include "Target/PTX/Hardware.h"
+#include "Target/PTX/LeaveRunning.h"
 #include "Target/PTX/Roles.h"
 #include "Target/PTX/StageResult.h"
 #include "Target/PTX/Streams.h"
@@ -51,9 +51,6 @@ private:
   void receive(Stream &stream, Value slot);
   void rewriteConsumer();
   void receiveInChain(Stream &stream);
-  void releaseIfPast(Value ring, Value step);
-  void leaveRunning();
-  void leaveLastRunning();
   void doubleStillRings();
   void runAsRelay(scf::ForOp copies);
 
@@ -267,15 +264,6 @@ void RingBuilder::buildHeadStart(RolesOp roles) {
           stream.buffers);
 }
 
-/// The loop's result for a product that may still run when its step ends.
-static Value getAsyncSum(MmaOp mma) {
-  return isWgmma(mma) && !sumsFp8InF32(mma) &&
-                 mma.getA().getDefiningOp<StageOp>() &&
-                 mma.getB().getDefiningOp<StageOp>()
-             ? getCarriedSum(mma)
-             : OpResult();
-}
-
 /// Puts the slot's buffer in the place of the stream's load.
 void RingBuilder::receive(Stream &stream, Value slot) {
   Value held = StageOp::create(b, stream.buffers, slot);
@@ -336,6 +324,8 @@ void RingBuilder::rewriteConsumer() {
     for (Stream &stream : streams)
       if (!stream.isStill)
         receive(stream, slot);
+    b.setInsertionPoint(loop.getBody()->getTerminator());
+    RingReleaseOp::create(b, rings.front());
   }
   // Only now, since the builder may stand at one of them.
   for (Stream &stream : streams) {
@@ -343,73 +333,7 @@ void RingBuilder::rewriteConsumer() {
       stream.operand.getDefiningOp()->erase();
     stream.load.erase();
   }
-  if (!isChain())
-    leaveRunning();
-  else
-    leaveLastRunning();
-}
-
-void RingBuilder::releaseIfPast(Value ring, Value step) {
-  OpBuilder::InsertionGuard guard(b);
-  auto past = scf::IfOp::create(b, b.greater(step, loop.getLowerBound()));
-  b.setInsertionPointToStart(past.thenBlock());
-  RingReleaseOp::create(b, ring);
-}
-
-static void waitFor(IndexBuilder &b, Value sum, size_t pending) {
-  auto done = MmaWaitOp::create(b, sum, pending);
-  sum.replaceAllUsesExcept(done, done);
-}
-
-/// A chain's second product runs on into the next step's first.
-void RingBuilder::leaveLastRunning() {
-  auto products = llvm::to_vector(loop.getOps<MmaOp>());
-  MmaOp last = products.back();
-  Stream &stream = streams.back();
-  // With a third warpgroup, `ptxas` lacks the registers.
-  if (plan.getStages() == 1 || plan.getThreadCount() > 2 * kWarpgroupSize ||
-      products.size() != 2 || !llvm::all_of(products, isWgmma) ||
-      !last.getFromRegisters() || last->getNextNode() != stream.release ||
-      !last->hasOneUse() ||
-      *last->user_begin() != loop.getBody()->getTerminator())
-    return;
-  unsigned place = last->use_begin()->getOperandNumber();
-  BlockArgument carried = loop.getRegionIterArg(place);
-  if (llvm::any_of(carried.getUsers(), [&](Operation *user) {
-        return !products[0]->isBeforeInBlock(
-            loop.getBody()->findAncestorOpInBlock(*user));
-      }))
-    return;
-  last.setAsync(true);
-  stream.release.erase();
-  b.setInsertionPointAfter(products[0]);
-  waitFor(b, carried, 0);
-  releaseIfPast(stream.ring, loop.getInductionVar());
-  b.setInsertionPointAfter(loop);
-  waitFor(b, loop.getResult(place), 0);
-  releaseIfPast(stream.ring, loop.getUpperBound());
-}
-
-void RingBuilder::leaveRunning() {
-  Value ring = rings.front();
-  auto products = llvm::to_vector(loop.getOps<MmaOp>());
-  auto sums = llvm::map_to_vector(products, getAsyncSum);
-  b.setInsertionPoint(loop.getBody()->getTerminator());
-  if (plan.getStages() == 1 || llvm::is_contained(sums, Value())) {
-    RingReleaseOp::create(b, ring);
-    return;
-  }
-
-  // Leave this step's products running, and release the slot of the step
-  // before.
-  for (MmaOp mma : products)
-    mma.setAsync(true);
-  waitFor(b, products.back(), products.size());
-  releaseIfPast(ring, loop.getInductionVar());
-  b.setInsertionPointAfter(loop);
-  for (Value sum : sums)
-    waitFor(b, sum, 0);
-  releaseIfPast(ring, loop.getUpperBound());
+  (isChain() ? leaveLastRunning : leaveAllRunning)(loop);
 }
 
 /// With a second slot for what a work tile loads once, the producer runs on

@@ -3,6 +3,7 @@
 // ahead into the next work tile. They are as many as the consumers, so that the
 // coordinates keep their distributions.
 
+#include "Target/PTX/LeaveRunning.h"
 #include "Target/PTX/Roles.h"
 #include "Transforms/IndexFacts.h"
 #include "Transforms/KernelQueries.h"
@@ -107,14 +108,6 @@ bool tile::gatherThroughRing(scf::ForOp loop) {
   // A thread must outlive its copies.
   b.setInsertionPointToEnd(&roles.getProducer().front());
   RingDrainOp::create(b, ring);
-  if (plan.getHeadStart() > 0) {
-    IRMapping early;
-    enterHeadStart(b, roles, loop, early);
-    for (Rows &rows : streams)
-      PrefetchGatherOp::create(
-          b, rows.gather.getView(),
-          recompute(b, rows.gather.getCoordinates(), work, early));
-  }
 
   b.setInsertionPointToStart(loop.getBody());
   slot = RingWaitOp::create(b, ring);
@@ -128,6 +121,7 @@ bool tile::gatherThroughRing(scf::ForOp loop) {
   }
   b.setInsertionPoint(loop.getBody()->getTerminator());
   RingReleaseOp::create(b, ring);
+  leaveLastRunning(loop);
   simplify(cast<KernelOp>(roles->getParentOp()));
   return true;
 }

@@ -39,8 +39,14 @@ static void moveRegisters(RolesOp roles) {
   PtxBuilder b(roles);
   int64_t consumers = b.plan.getThreadCount();
   auto producers = static_cast<int64_t>(roles.getExtraSubgroups()) * kWarpSize;
-  // Those that gather hold a page and a row for each of their copies.
-  int64_t kept = roles.getAllProduce() ? 64 : 40;
+  // Those that gather hold a page and a row for each of their copies. A product
+  // that is left running keeps its operand's registers too.
+  auto keepsOperand = [](MmaOp mma) {
+    return WalkResult(failure(mma.getAsync() && mma.getFromRegisters()));
+  };
+  bool isTight = consumers > 2 * kWarpgroupSize &&
+                 roles.walk(keepsOperand).wasInterrupted();
+  int64_t kept = roles.getAllProduce() ? 64 : isTight ? 32 : 40;
   int64_t each = getRegisterLimit(b.plan.getTarget(), consumers + producers);
   if (producers % kWarpgroupSize != 0 || consumers == kWarpgroupSize ||
       consumers % kWarpgroupSize != 0 || each <= kept)

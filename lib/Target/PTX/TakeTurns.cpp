@@ -1,6 +1,9 @@
 // Where a loop computes one product's operand from another's result, warpgroups
 // left alone stay in step, and the tensor cores idle while all of them compute.
-// So they take turns at it, passing a token through a circle of named barriers.
+// So they take turns, passing a token through a circle of named barriers. A
+// turn starts before the second product, and so before its arithmetic: `ptxas`
+// lifts a barrier over all of that. It ends with the product started, before
+// the next step's first.
 
 #include "Target/PTX/Fragments.h"
 #include "Target/PTX/Select.h"
@@ -13,8 +16,8 @@ using namespace mlir::tile;
 /// Those before it are the workgroup's and each warpgroup's own.
 constexpr int64_t kFirstTurnBarrier = 8;
 constexpr int64_t kMostTurns = 4;
-/// For each element between them. With fewer, the turns take longer than the
-/// products, and are better overlapped with each other.
+/// For each element between them. With fewer, the arithmetic outlasts the
+/// products, and warpgroups do better to overlap it freely.
 constexpr int64_t kLeastProductsEach = 256;
 
 /// The two products of such a loop, or none.
@@ -23,7 +26,7 @@ static SmallVector<MmaOp> findChain(scf::ForOp loop) {
   // One that held the token at a barrier would wait for those that need it.
   if (products.size() != 2 || !llvm::all_of(products, isWgmma) ||
       products[0].getFromRegisters() || !products[1].getFromRegisters() ||
-      products[0].getAsync() ||
+      products[0].getAsync() || !products[1].getAsync() ||
       loop.walk([](BarrierOp) { return WalkResult::interrupt(); })
           .wasInterrupted())
     return {};
@@ -59,14 +62,14 @@ void mlir::tile::takeTurns(RolesOp roles) {
     return Value();
   });
   for (ArrayRef<MmaOp> products : chains) {
-    // No slot is held while it waits for the token.
-    Operation *freed = products[0];
-    for (auto release : freed->getBlock()->getOps<RingReleaseOp>())
-      if (release->isBeforeInBlock(products[1]))
-        freed = release;
-    b.setInsertionPointAfter(freed);
+    Operation *loop = products[0]->getParentOp();
+    b.setInsertionPoint(loop);
     take();
-    b.setInsertionPointAfter(products[1]);
+    b.setInsertionPoint(products[0]);
+    pass();
+    b.setInsertionPoint(products[1]);
+    take();
+    b.setInsertionPointAfter(loop);
     pass();
   }
   b.setInsertionPointToEnd(&roles.getConsumer().front());

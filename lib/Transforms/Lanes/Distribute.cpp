@@ -152,12 +152,11 @@ LogicalResult Distributor::lower(Operation *op) {
   };
   return llvm::TypeSwitch<Operation *, LogicalResult>(op)
       .Case<ElementwiseOpInterface, IotaOp, LoadOp, StoreOp, GatherOp,
-            ScatterOp, AtomicOp, PrefetchOp, PrefetchGatherOp,
-            RearrangeOpInterface, ReduceOp, StoreSharedOp, LoadSharedOp>(
-          [&](auto known) {
-            lower(known);
-            return success();
-          })
+            ScatterOp, AtomicOp, PrefetchOp, RearrangeOpInterface, ReduceOp,
+            StoreSharedOp, LoadSharedOp>([&](auto known) {
+        lower(known);
+        return success();
+      })
       .Case<ForTilesOp, RolesOp, scf::ForOp, scf::IfOp, SweepOp, MmaOp,
             GatherAsyncOp>([&](auto known) { return lower(known); })
       .Case([&](arith::ConstantOp constant) {

@@ -74,8 +74,6 @@ private:
   void lower(ScatterOp op);
   void lower(AtomicOp op);
   void lower(PrefetchOp op);
-  void lower(PrefetchGatherOp op);
-  void prefetch(Value view, Value offset, Value mask);
 
   // Exchange.cpp
   void writeScratch(Operation *op, const Distribution &layout,

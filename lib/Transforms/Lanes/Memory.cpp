@@ -202,13 +202,6 @@ std::pair<Value, Value> Distributor::locate(Value view, ValueRange coordinates,
                 order);
 }
 
-void Distributor::prefetch(Value view, Value offset, Value mask) {
-  b.when(mask, {}, [&] {
-    LanePrefetchOp::create(b, views[view].pointer, offset);
-    return Value();
-  });
-}
-
 /// The threads take the window's cache lines in turn.
 void Distributor::lower(PrefetchOp op) {
   constexpr int64_t kCacheLineBytes = 128;
@@ -230,7 +223,10 @@ void Distributor::lower(PrefetchOp op) {
                                b.getIndexType()));
     auto [offset, mask] =
         locate(op.getView(), at, llvm::to_vector(llvm::seq(view.getRank())));
-    prefetch(op.getView(), offset, b.both(mask, b.less(line, count)));
+    b.when(b.both(mask, b.less(line, count)), {}, [&] {
+      LanePrefetchOp::create(b, views[op.getView()].pointer, offset);
+      return Value();
+    });
   }
 }
 
@@ -254,18 +250,6 @@ void Distributor::lower(GatherOp op) {
       results[reg] = value;
   }
   setFromMemory(op, results);
-}
-
-void Distributor::lower(PrefetchGatherOp op) {
-  Value tile = *llvm::find_if(op.getCoordinates(), [](Value coordinate) {
-    return isa<TileType>(coordinate.getType());
-  });
-  for (const Indices &run : groupScatteredRuns(op, tile)) {
-    auto [offset, mask] =
-        locate(op.getView(), op.getCoordinates(), run.front());
-    prefetch(op.getView(), offset,
-             b.both(mask, b.less(b.bitAnd(offset, 127), 16)));
-  }
 }
 
 LogicalResult Distributor::lower(GatherAsyncOp op) {

@@ -10,6 +10,7 @@
 // so tiles that run at one time are near each other, and share what they read
 // in the cache. A cluster counts as one worker that takes two tiles.
 
+#include "Transforms/KernelQueries.h"
 #include "Transforms/Lanes/Distributor.h"
 #include "Transforms/Lanes/Relay.h"
 #include "Transforms/Slices.h"
@@ -139,11 +140,8 @@ LogicalResult Distributor::lowerRagged(ForTilesOp op, RowExtentOp extent) {
   SmallVector<Value> inner(ArrayRef(tileCounts).drop_front());
   Value mostTiles = inner.pop_back_val();
   Value width = multiplyAll(b, inner);
-  // Where each workgroup takes many tiles, it deals back and forth, which evens
-  // out tiles that slowly shrink.
-  bool hasLoneProducer = roles && !roles.getAllProduce();
   Value workgroup = WorkgroupIdOp::create(b);
-  Value firstStride = hasLoneProducer
+  Value firstStride = dealsBackAndForth(op)
                           ? b.sub(b.mul(b.sub(workgroups, workgroup), 2), 1)
                           : workgroups;
   SmallVector<Value> cursor{workgroup, firstStride};
@@ -200,7 +198,8 @@ LogicalResult Distributor::lowerRagged(ForTilesOp op, RowExtentOp extent) {
   Value next = op.getPersistent() ? b.add(number, stride) : b.i32(INT32_MAX);
   b.setInsertionPoint(scf::YieldOp::create(
       b, ValueRange{next, b.sub(b.mul(workgroups, 2), stride)}));
-  if (hasLoneProducer && op->getParentRegion() == &roles.getProducer())
+  if (roles && !roles.getAllProduce() &&
+      op->getParentRegion() == &roles.getProducer())
     b.setInsertionPointToStart(
         scf::IfOp::create(b, ElectOp::create(b)).thenBlock());
   return lowerBlock(op.getBlock());
