@@ -7,7 +7,17 @@ ratio is the peer's time over ours.
 import argparse
 import re
 
-CASES = ("1x32x128x2048", "1x32x128x8192", "4x16x64x4096")
+CASES = (
+    "1x32x128x2048",
+    "1x32x128x8192",
+    "4x16x64x4096",
+    "1x8x128x16384",
+    "2x28/4x128x3008",
+    "3x40/8x128x1504",
+    "1x64/8x64x5008",
+    "8x12x64x1024",
+    "2x8x256x4096",
+)
 CASE = re.compile(r"(\d+)x(\d+)(?:/(\d+))?x(\d+)x(\d+)")
 PAGE = 16
 
